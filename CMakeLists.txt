@@ -22,8 +22,10 @@ include(cmake/Targets.cmake)
 
 # In dependency order: a folder uses only those before it.
 foreach(folder support layout runtime/kernels runtime ir import interpreter testing cluster simplify
-               shard mesh fuse collectives memory budget planner codegen/element codegen driver
-               explain arrays pjrt api cli)
+               tensorflow/graph tensorflow/formats tensorflow/passes tensorflow/lowering
+               tensorflow/clustering export weights shard mesh fuse collectives memory budget planner
+               codegen/element codegen driver tensorflow/model tensorflow/plugin explain arrays pjrt
+               api cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
     add_subdirectory(src/${folder})
   endif()

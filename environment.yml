@@ -23,6 +23,7 @@ dependencies:
   - mlir=22
   - ninja
   - openmpi
+  - protozero
   - python=3.12
   - zlib
   - zstd
