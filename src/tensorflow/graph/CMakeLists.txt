@@ -1,4 +1,4 @@
 meshwright_library(tensorflow_graph
   SOURCES
-    tensor.cpp
+    editing.cpp tensor.cpp
   DEPENDS meshwright_support)

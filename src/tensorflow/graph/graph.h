@@ -72,6 +72,9 @@ struct Node {
   Attributes attributes;
   std::string device;
   std::string unknownFields;
+  /// Only for a node read from a function without its op's signature: what the file called each
+  /// output, as `name:index`. Their order need not be TensorFlow's.
+  std::vector<std::string> outputNames;
 };
 
 /// Its nodes are in any order, and loops made of Switch and Merge are cycles.
