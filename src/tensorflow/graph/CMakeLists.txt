@@ -1,4 +1,6 @@
 meshwright_library(tensorflow_graph
   SOURCES
-    editing.cpp tensor.cpp
+    editing.cpp
+    op_signatures.cpp
+    tensor.cpp
   DEPENDS meshwright_support)
