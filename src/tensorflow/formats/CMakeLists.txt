@@ -1,7 +1,12 @@
 meshwright_library(tensorflow_formats
   SOURCES
+    checkpoint.cpp
+    crc32c.cpp
     graph_file.cpp
     read_graph.cpp
+    saved_model.cpp
+    slices.cpp
+    sorted_table.cpp
     text_format.cpp
     text_scanner.cpp
     values.cpp

@@ -10,17 +10,13 @@
 
 #include "support/files.h"
 #include "support/status.h"
+#include "tensorflow/formats/slices.h"
 #include "tensorflow/graph/tensor.h"
 
 namespace meshwright::tf {
 
 class Checkpoint {
  public:
-  /// Part of a tensor: a start and a length in each dimension. A length of -1 is all of it.
-  struct Slice {
-    std::vector<int64_t> starts, lengths;
-  };
-
   struct Entry {
     DataType type = DataType::Invalid;
     std::vector<int64_t> dimensions;
@@ -46,6 +42,7 @@ class Checkpoint {
 
   /// All elements of a numeric tensor, put together from its slices if it has any.
   Result<Tensor> read(std::string_view key) const;
+  Result<Tensor> read(std::string_view key, const Slice& slice) const;
   Result<std::vector<std::string>> readStrings(std::string_view key) const;
 
   /// The same checkpoint in one shard, with other elements for some numeric tensors. These keep
@@ -53,9 +50,14 @@ class Checkpoint {
   Result<Files> rewrite(const std::map<std::string, Tensor>& replacements) const;
 
  private:
+  std::string indexPath() const { return prefix_ + ".index"; }
+  Status blameIndex(std::string_view key, const std::string& cause) const;
+  Status blameShard(std::string_view key, const Entry& entry, const std::string& cause) const;
   Result<const Entry*> find(std::string_view key) const;
   Result<std::string_view> storedBytes(std::string_view key, const Entry& entry) const;
-  Result<std::string> joinSlices(std::string_view key, const Entry& entry) const;
+  Result<std::string_view> verifiedElements(std::string_view key, const Shape& shape) const;
+  Result<std::string> joinSlices(std::string_view key, const Entry& entry,
+                                 const Shape& shape) const;
 
   std::string prefix_, header_;
   std::map<std::string, Entry, std::less<>> entries_;

@@ -1,0 +1,3 @@
+add_executable(tensorflow-probe probe.cpp)
+target_link_libraries(tensorflow-probe PRIVATE meshwright_tensorflow_formats)
+meshwright_configure_target(tensorflow-probe FALSE)
