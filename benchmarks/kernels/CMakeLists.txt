@@ -1,6 +1,5 @@
-add_executable(kernels_benchmark main.cpp peak.cpp)
+add_executable(kernels_benchmark main.cpp)
 target_link_libraries(kernels_benchmark PRIVATE meshwright_kernels meshwright_runtime)
-target_include_directories(kernels_benchmark PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(kernels_benchmark PRIVATE
   $<TARGET_PROPERTY:meshwright_kernels,COMPILE_DEFINITIONS>)
 meshwright_configure_target(kernels_benchmark FALSE)

@@ -18,13 +18,13 @@
 #include <hwy/targets.h>
 #include <sys/mman.h>
 
-#include "benchmarks/kernels/peak.h"
 #include "runtime/kernels/convolution.h"
 #include "runtime/kernels/fft.h"
 #include "runtime/kernels/matmul.h"
 #include "runtime/kernels/sort.h"
 #include "runtime/kernels/top_k.h"
 #include "runtime/kernels/triangular.h"
+#include "runtime/machine_limits.h"
 #include "runtime/thread_pool.h"
 
 namespace meshwright::kernels {
@@ -141,10 +141,7 @@ class Benchmarks {
  public:
   Benchmarks(int threads, std::vector<std::string_view> filters)
       : pool_(threads), filters_(std::move(filters)) {
-    const double operations = multiplyAddAtPeak(100'000);
-    peak_ = operations * 8 * threads / seconds([&] {
-              pool_.forEach(int64_t{8} * threads, [](int64_t, int) { multiplyAddAtPeak(100'000); });
-            });
+    peak_ = measureMachineLimits(threads).operations;
     std::printf("%d threads, peak %.0f GFLOP/s in f32\n", threads, peak_ / 1e9);
   }
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from meshwright._explain import explain
 from meshwright._load import load
+from meshwright._profile import Profile, profile
 from meshwright._report import Report
 from meshwright._settings import configure
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from meshwright._topology import make_mesh
 
 __all__ = [
+    "Profile",
     "Report",
     "__version__",
     "configure",
@@ -24,6 +26,7 @@ __all__ = [
     "make_mesh",
     "on_mesh",
     "pipeline",
+    "profile",
     "to_mesh",
 ]
 __version__ = "0.1.0"

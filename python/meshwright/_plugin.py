@@ -27,6 +27,8 @@ class _Extension(ctypes.Structure):
         ("map_weights", _Function),
         ("unmap_weights", _Function),
         ("fail_job", _Function),
+        ("start_profile", _Function),
+        ("stop_profile", _Function),
     )
 
 
@@ -88,6 +90,10 @@ class _MapWeights(_Header):
 
 class _FailJob(_Header):
     _fields_ = (("reason", _Text),)
+
+
+class _StopProfile(_Header):
+    _fields_ = (("receive", _Receiver),)
 
 
 class _ErrorMessage(_Header):
@@ -161,6 +167,18 @@ def weights_mapped(path: os.PathLike[str], address: int, size: int) -> Iterator[
 def fail_job(reason: str) -> None:
     call = _FailJob(reason=_text(reason.encode(errors="replace")))
     _raise_if_failed(_invoke(_own_extension().fail_job, call))
+
+
+def start_profile() -> None:
+    _raise_if_failed(_invoke(_own_extension().start_profile, _Header()))
+
+
+def stop_profile() -> list[str]:
+    """The profile as JSON, as brief text and as complete text, and then its trace."""
+    forms: list[bytes] = []
+    call = _StopProfile(receive=_Receiver(lambda text: forms.append(text.data)))
+    _raise_if_failed(_invoke(_own_extension().stop_profile, call))
+    return [form.decode(errors="replace") for form in forms]
 
 
 @functools.cache

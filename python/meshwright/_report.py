@@ -156,19 +156,21 @@ class Report:
         self.name: str = fields["name"]
         self.devices: int = fields["devices"]
         self.mesh: dict[str, int] = _sizes(fields["mesh"])
-        self.arguments: list[Array] = [_build(Array, each) for each in fields["arguments"]]
-        self.results: list[Array] = [_build(Array, each) for each in fields["results"]]
-        self.values: list[Array] = [_build(Array, each) for each in fields["values"]]
-        self.kernels: list[Kernel] = [_build(Kernel, each) for each in fields["kernels"]]
+        self.arguments: list[Array] = [build_record(Array, each) for each in fields["arguments"]]
+        self.results: list[Array] = [build_record(Array, each) for each in fields["results"]]
+        self.values: list[Array] = [build_record(Array, each) for each in fields["values"]]
+        self.kernels: list[Kernel] = [build_record(Kernel, each) for each in fields["kernels"]]
         self.collectives: list[Collective] = [
-            _build(Collective, each) for each in fields["collectives"]
+            build_record(Collective, each) for each in fields["collectives"]
         ]
-        self.transfers: list[Transfer] = [_build(Transfer, each) for each in fields["transfers"]]
+        self.transfers: list[Transfer] = [
+            build_record(Transfer, each) for each in fields["transfers"]
+        ]
         self.meshes: list[Mesh] = [
-            replace(_build(Mesh, {**each, "axes": None}), axes=_sizes(each["axes"]))
+            replace(build_record(Mesh, {**each, "axes": None}), axes=_sizes(each["axes"]))
             for each in fields["meshes"]
         ]
-        self.memory: Memory = _build(Memory, fields["memory"])
+        self.memory: Memory = build_record(Memory, fields["memory"])
         self.peak_bytes: int = fields["peak_bytes"]
 
     def to_text(self, *, all_rows: bool = False) -> str:
@@ -196,10 +198,12 @@ def _sizes(axes: list[dict[str, Any]]) -> dict[str, int]:
     return {axis["name"]: axis["size"] for axis in axes}
 
 
-def _build(record: Any, value: Any) -> Any:
+def build_record(record: Any, value: Any) -> Any:
     """Makes JSON's objects records, and its arrays tuples."""
     if isinstance(value, dict):
-        return record(**{name: _build(_RECORDS.get(name), each) for name, each in value.items()})
+        return record(
+            **{name: build_record(_RECORDS.get(name), each) for name, each in value.items()}
+        )
     if isinstance(value, list):
-        return tuple(_build(record, each) for each in value)
+        return tuple(build_record(record, each) for each in value)
     return value

@@ -10,6 +10,7 @@
 #include "cli/progress.h"
 #include "driver/program_runner.h"
 #include "driver/verify.h"
+#include "explain/profile.h"
 #include "runtime/mpi/world.h"
 #include "support/binary.h"
 
@@ -29,6 +30,13 @@ Flag seedFlag() { return {"seed", 0, "N", "The seed of random inputs; by default
 Flag repeatFlag() { return {"repeat", 0, "N", "Runs N more times, and prints how long they take"}; }
 Flag verifyFlag() {
   return {"verify", 0, "", "Fails unless the interpreter, which is slow, gets the same results"};
+}
+Flag profileFlag() {
+  return {"profile", 0, "",
+          "Times each kernel of the repeats, or of one more run, and prints a table"};
+}
+Flag traceFlag() {
+  return {"trace", 0, "FILE", "Writes a timeline of those kernels, which Perfetto opens"};
 }
 
 /// Under mpirun, only process 0 has the results, and so only it prints and writes.
@@ -80,12 +88,14 @@ class Call {
   }
 
   /// Returns the seconds that each repeat took. The first run warms the caches and is not timed.
-  Result<std::vector<double>> runAndRepeat(int64_t repeats) {
+  Result<std::vector<double>> runAndRepeat(int64_t repeats, bool records) {
     using Clock = std::chrono::steady_clock;
     const Activity activity("running");
     ProgramRunner runner(loaded_.program(), mostDevices_, Denormals::Flush, budget_);
     std::vector<double> seconds;
     for (int64_t i = 0; i <= repeats; ++i) {
+      if (Status status = records && i == 1 ? startRecording() : Status(); !status.ok())
+        return status;
       const Clock::time_point start = Clock::now();
       if (Status status = runner.run(arguments_, addresses_, filed_); !status.ok()) return status;
       if (i > 0) seconds.push_back(std::chrono::duration<double>(Clock::now() - start).count());
@@ -115,11 +125,28 @@ void printTimes(std::vector<double> seconds) {
             << " ms\n";
 }
 
-Status perform(Call& call, const Invocation& invocation, int64_t repeats, Outputs& outputs) {
+/// Null unless one is asked for.
+Result<std::unique_ptr<AtomicFile>> prepareTrace(const Invocation& invocation,
+                                                 std::vector<std::string> otherFiles) {
+  if (!invocation.has(traceFlag()) || !reports()) return std::unique_ptr<AtomicFile>();
+  const std::string& path = invocation.valuesOf(traceFlag()).front();
+  std::ranges::copy(invocation.valuesOf(outputFlag()), std::back_inserter(otherFiles));
+  for (const std::string& other : otherFiles) {
+    if (isSameFile(path, other))
+      return usageError(runCommand(), "--trace would overwrite " + other);
+  }
+  return AtomicFile::create(path);
+}
+
+Status perform(Call& call, const Invocation& invocation, int64_t repeats, Outputs& outputs,
+               AtomicFile* trace) {
   if (Status status = call.allocateResults(); !status.ok()) return status;
   const Result<double> difference = invocation.has(verifyFlag()) ? call.verify() : 0.0;
   if (!difference.ok()) return within(invocation.operands.front(), difference.status());
-  const Result<std::vector<double>> seconds = call.runAndRepeat(repeats);
+  const bool records = invocation.has(profileFlag()) || invocation.has(traceFlag());
+  const Result<std::vector<double>> seconds =
+      call.runAndRepeat(std::max<int64_t>(repeats, records), records);
+  const Recording recording = stopRecording();
   if (!seconds.ok() || !reports()) return seconds.status();
   if (Status status = outputs.write(call.results()); !status.ok()) return status;
 
@@ -134,7 +161,11 @@ Status perform(Call& call, const Invocation& invocation, int64_t repeats, Output
               << std::setprecision(2) << *difference << "\n";
   }
   if (repeats > 0) printTimes(*seconds);
-  return {};
+  if (invocation.has(profileFlag()))
+    std::cout << toText(Profile::of(recording), /*complete=*/false);
+  if (!trace) return {};
+  trace->write(toTrace(recording));
+  return trace->commit();
 }
 
 Status runHere(const Invocation& invocation) {
@@ -163,6 +194,8 @@ Status runHere(const Invocation& invocation) {
   Result<Outputs> outputs = Outputs::prepare(
       reports() ? invocation.valuesOf(outputFlag()) : std::span<const std::string>(), filesRead);
   if (!outputs.ok()) return outputs.status();
+  const Result<std::unique_ptr<AtomicFile>> trace = prepareTrace(invocation, filesRead);
+  if (!trace.ok()) return trace.status();
 
   const Result<PortableProgram> loaded = loadProgram(invocation, inputs->shapes());
   if (!loaded.ok()) return loaded.status();
@@ -189,7 +222,7 @@ Status runHere(const Invocation& invocation) {
   if (Status status = budget ? inputs->fetch(budget->cache(), mayStay) : Status(); !status.ok())
     return status;
   Call call(*loaded, *inputs, invocation.settings, budget);
-  return perform(call, invocation, *repeats, *outputs);
+  return perform(call, invocation, *repeats, *outputs, trace->get());
 }
 
 Status run(const Invocation& invocation) {
@@ -227,8 +260,8 @@ Examples:
   meshwright run model.mlir --verify --repeat 100
   meshwright run model.mlir --mesh x=2,y=2 --layout 0=x,- --layout 1=-,y
 )",
-          .flags = {inputFlag(), outputFlag(), seedFlag(), repeatFlag(), verifyFlag(), shapeFlag(),
-                    meshFlag(), layoutFlag()},
+          .flags = {inputFlag(), outputFlag(), seedFlag(), repeatFlag(), verifyFlag(),
+                    profileFlag(), traceFlag(), shapeFlag(), meshFlag(), layoutFlag()},
           .run = run};
 }
 

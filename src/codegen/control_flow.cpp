@@ -133,9 +133,9 @@ class ControlFlowEmitter {
     for (Operation& op : block) {
       for (Copy each : plan_.copies.lookup(&op)) {
         if (plan_.buffers[each.to].filed) {
-          continueIf(callStep(steps_.addCopy(each)));
+          continueIf(callStep(steps_.addCopy(each, &op)));
         } else if (plan_.buffers[each.to].bytes > kLargestInlineCopyBytes) {
-          callStep(steps_.addCopy(each));
+          callStep(steps_.addCopy(each, &op));
         } else {
           copy(pointerTo(each.to), pointerTo(each.from), each.to);
         }

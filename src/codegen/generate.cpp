@@ -85,14 +85,14 @@ Result<Program> generate(FuncOp function, PassContext& context, const Target& ta
   auto schedule = std::make_shared<Schedule>();
 
   auto addCopies = [&](Operation* op) {
-    for (Copy copy : plan.copies.lookup(op)) schedule->sequence.push_back(steps.addCopy(copy));
+    for (Copy copy : plan.copies.lookup(op)) schedule->sequence.push_back(steps.addCopy(copy, op));
   };
   addCopies(function);
   for (Operation& op : function.front()) {
     addCopies(&op);
     if (isa<WhileOp, CaseOp>(op)) {
       FunctionId native = defineControlFlow(&op, plan, steps, jit, context.workers);
-      schedule->sequence.push_back(steps.add(NativeStep{native}));
+      schedule->sequence.push_back(steps.addControlFlow(&op, native));
     } else if (steps.isKernel(&op)) {
       schedule->sequence.push_back(steps.addKernel(&op));
     }

@@ -2,6 +2,7 @@
 
 #include "cluster/block_graph.h"
 #include "codegen/communications.h"
+#include "codegen/step_notes.h"
 #include "fuse/library_kernels.h"
 #include "fuse/matmul_axes.h"
 #include "ir/device_ops.h"
@@ -18,6 +19,7 @@ ScheduleBuilder::ScheduleBuilder(FuncOp function, const BufferPlan& plan, Jit& j
 
 void ScheduleBuilder::moveInto(Schedule& schedule) && {
   schedule.steps = std::move(steps_);
+  schedule.notes = std::move(notes_);
   schedule.communications = std::move(communications_);
 }
 
@@ -27,23 +29,31 @@ bool ScheduleBuilder::isKernel(Operation* op) const {
          !op->hasTrait<mlir::OpTrait::IsTerminator>();
 }
 
-int ScheduleBuilder::add(Step step) {
+int ScheduleBuilder::add(Step step, StepNote note) {
   steps_.push_back(std::move(step));
+  notes_.push_back(std::move(note));
   return static_cast<int>(steps_.size()) - 1;
 }
 
-int ScheduleBuilder::addKernel(Operation* op) {
-  if (auto fusion = dyn_cast<FusionOp>(op)) return add(describe(fusion));
-  if (auto tiled = dyn_cast<TiledOp>(op)) return add(describe(tiled));
-  if (isTransfer(op)) return add(describeTransfer(op));
-  if (isa<DeviceIdOp>(op)) return add(DeviceIdStep{plan_.addressOf(op->getResult(0))});
-  if (isa<StartOp>(op) || isCommunication(op)) return add(describeCommunicationStep(op));
-  return add(describeLibraryCall(op));
+int ScheduleBuilder::addKernel(Operation* op) { return add(describeKernel(op), noteOn(op)); }
+
+int ScheduleBuilder::addCopy(Copy copy, Operation* cause) {
+  const PlannedBuffer& from = plan_.buffers[copy.from];
+  return add(CopyStep{from.address, plan_.buffers[copy.to].address, from.bytes},
+             noteOnCopy(from.bytes, cause));
 }
 
-int ScheduleBuilder::addCopy(Copy copy) {
-  const PlannedBuffer& from = plan_.buffers[copy.from];
-  return add(CopyStep{from.address, plan_.buffers[copy.to].address, from.bytes});
+int ScheduleBuilder::addControlFlow(Operation* op, FunctionId function) {
+  return add(NativeStep{function}, noteOn(op));
+}
+
+Step ScheduleBuilder::describeKernel(Operation* op) {
+  if (auto fusion = dyn_cast<FusionOp>(op)) return describe(fusion);
+  if (auto tiled = dyn_cast<TiledOp>(op)) return describe(tiled);
+  if (isTransfer(op)) return describeTransfer(op);
+  if (isa<DeviceIdOp>(op)) return DeviceIdStep{plan_.addressOf(op->getResult(0))};
+  if (isa<StartOp>(op) || isCommunication(op)) return describeCommunicationStep(op);
+  return describeLibraryCall(op);
 }
 
 TiledStep ScheduleBuilder::describe(FusionOp fusion) {

@@ -15,12 +15,14 @@ class ScheduleBuilder {
 
   /// These return the number of the new step.
   int addKernel(Operation* op);
-  int addCopy(Copy copy);
-  int add(Step step);
+  int addCopy(Copy copy, Operation* cause);
+  int addControlFlow(Operation* op, FunctionId function);
 
   void moveInto(Schedule& schedule) &&;
 
  private:
+  int add(Step step, StepNote note);
+  Step describeKernel(Operation* op);
   TiledStep describe(FusionOp fusion);
   TiledStep describe(TiledOp tiled);
   Step describeTransfer(Operation* op) const;
@@ -31,6 +33,7 @@ class ScheduleBuilder {
   const BufferPlan& plan_;
   StageFunctions functions_;
   std::vector<Step> steps_;
+  std::vector<StepNote> notes_;
   std::vector<Communication> communications_;
   /// The collective that each start begins, and the number of each that has been described.
   llvm::DenseMap<Operation*, Operation*> started_;

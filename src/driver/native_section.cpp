@@ -22,9 +22,9 @@ void visitSavedFields(auto& program, auto& schedule, auto& visit) {
          workers, partitioning, residency, scheduleAddress, parts] = program;
   visit(name, arguments, results, donated, resultDonors, arenaBytes, constantBytes, codeBytes,
         workers, partitioning, residency);
-  auto& [steps, sequence, communications, functionAddresses, codeAddress, constantsAddress] =
+  auto& [steps, notes, sequence, communications, functionAddresses, codeAddress, constantsAddress] =
       schedule;
-  visit(steps, sequence, communications);
+  visit(steps, notes, sequence, communications);
 }
 
 Status unusable(const std::string& reason) { return {StatusCode::FailedPrecondition, reason}; }

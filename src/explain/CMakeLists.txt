@@ -1,4 +1,4 @@
 meshwright_library(explain MLIR
   SOURCES collectives.cpp exchange_kind.cpp explain.cpp json.cpp kernels.cpp layouts.cpp memory.cpp
-          steps.cpp table.cpp text.cpp transfers.cpp vocabulary.cpp
+          phrases.cpp profile.cpp steps.cpp table.cpp text.cpp transfers.cpp vocabulary.cpp
   DEPENDS meshwright_driver)

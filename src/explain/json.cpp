@@ -1,5 +1,6 @@
 #include <llvm/Support/JSON.h>
 
+#include "explain/phrases.h"
 #include "explain/render.h"
 #include "layout/mesh_devices.h"
 
@@ -41,9 +42,7 @@ class JsonWriter {
 
   void write(std::integral auto number) { out_.value(number); }
   void write(const std::optional<int64_t>& number) { out_.value(number); }
-  void write(const std::string& text) {
-    out_.value(llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text));
-  }
+  void write(const std::string& text) { out_.value(explanation::validText(text)); }
   void write(const Shape& shape) { write(shape.toString()); }
 
   template <typename T>

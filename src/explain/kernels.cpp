@@ -5,26 +5,9 @@
 #include "driver/diagnostics.h"
 #include "explain/sections.h"
 #include "explain/vocabulary.h"
-#include "fuse/fusion_anatomy.h"
 
 namespace meshwright::explanation {
 namespace {
-
-StringRef kindOf(Operation* op) {
-  if (auto fusion = dyn_cast<FusionOp>(op)) {
-    Operation* anchor = anchorOf(fusion);
-    if (!anchor) return "elementwise";
-    return isa<ReduceOp, DotOp>(anchor) ? "reduction" : nameOf(anchor);
-  }
-  if (isa<DotOp>(op)) return "matmul";
-  return isa<SortByKeyOp>(op) ? "sort" : nameOf(op);
-}
-
-/// Looks inside fusions, but not at what a reduction or a sort does with single elements.
-void collectOps(Operation* op, llvm::SmallVectorImpl<Operation*>& ops) {
-  if (!isa<FusionOp, TiledOp>(op)) return ops.push_back(op);
-  for (Operation& inner : op->getRegion(0).front().without_terminator()) collectOps(&inner, ops);
-}
 
 Report::Kernel describeCopies(const PlannedStep& step, const BufferPlan& plan) {
   Report::Kernel kernel = {{step.when}, "copy", {"copy"}};
@@ -51,14 +34,11 @@ Report::Kernel describeKernel(const PlannedStep& step, const BufferPlan& plan) {
   if (step.copies) {
     kernel = describeCopies(step, plan);
   } else {
-    kernel = {{step.when}, kindOf(step.op).str()};
+    kernel = {{step.when}, kindOfKernel(step.op).str()};
     kernel.inputs = shapesOf(valuesUsedBy(step.op));
     kernel.results = shapesOf(step.op->getResults());
-    SmallVector<Operation*> ops;
-    collectOps(step.op, ops);
-    if (!llvm::all_of(ops, isIncidental)) llvm::erase_if(ops, isIncidental);
     std::set<std::pair<std::string, unsigned>> lines;
-    for (Operation* op : ops) {
+    for (Operation* op : tellingOpsOf(step.op)) {
       kernel.ops.push_back(nameOf(op).str());
       SourceLine source = sourceLineOf(op->getLoc());
       if (lines.emplace(source.file, source.line).second) kernel.sources.push_back(source);

@@ -437,7 +437,7 @@ struct SendToProcesses : Command<3, ClientHandle> {
 
 // Our own extension, which python/meshwright/_plugin.py calls.
 
-inline constexpr int kMeshwrightSlotCount = 6;
+inline constexpr int kMeshwrightSlotCount = 8;
 
 struct Setting {
   Text name;
@@ -481,6 +481,13 @@ struct UnmapWeights : Call<4> {
 /// Tells the job's other processes, if there are any, that this one has failed.
 struct FailJob : Call<5> {
   Text reason;
+};
+
+struct StartProfile : Call<6> {};
+
+struct StopProfile : Call<7> {
+  /// Is given the profile as JSON, as brief text and as complete text, and then its trace.
+  void (*receive)(Text profile);
 };
 
 }  // namespace abi

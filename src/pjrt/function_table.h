@@ -69,6 +69,7 @@ void defineDeviceFunctions(MainTable& table);
 void defineBufferFunctions(MainTable& table);
 void defineExecutableFunctions(MainTable& table, ShardingTable& shardingTable);
 void defineExplainFunctions(MeshwrightTable& ownTable);
+void defineProfileFunctions(MeshwrightTable& ownTable);
 void defineWeightFunctions(MeshwrightTable& ownTable);
 void defineLayoutFunctions(LayoutTable& table);
 void defineProcessFunctions(ProcessCopyTable& table, MeshwrightTable& ownTable);

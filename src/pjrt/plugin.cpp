@@ -28,6 +28,7 @@ struct Plugin {
     defineBufferFunctions(functions);
     defineExecutableFunctions(functions, shardings.functions);
     defineExplainFunctions(own.functions);
+    defineProfileFunctions(own.functions);
     defineWeightFunctions(own.functions);
     defineLayoutFunctions(layouts.functions);
     defineProcessFunctions(copies.functions, own.functions);

@@ -14,12 +14,14 @@ meshwright_library(runtime
     loaded_meshes.cpp
     loaded_team.cpp
     local_devices.cpp
+    machine_limits.cpp
     mpi/library.cpp
     mpi/network.cpp
     mpi/process_shares.cpp
     mpi/wire.cpp
     mpi/world.cpp
     page_heap.cpp
+    recording.cpp
     sharded_runner.cpp
     spill/block_cache.cpp
     spill/file.cpp

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "runtime/program.h"
+#include "runtime/recording.h"
 #include "runtime/schedule.h"
 #include "runtime/spill/block_cache.h"
 #include "runtime/spill/sizes.h"
@@ -33,16 +34,17 @@ class ShortArray {
 
 class Run : NativeFrame {
  public:
-  Run(const Schedule& schedule, const RunMemory& memory, Workers& workers,
+  Run(const Program& program, const RunMemory& memory, Workers& workers,
       const std::atomic<bool>& cancelledFlag)
-      : schedule_(schedule),
+      : schedule_(*program.schedule),
         workers_(workers),
         seat_(memory.seat),
         files_(memory.files),
         spill_(memory.spill),
+        timer_(StepTimer::ifRecording(program, seat_.device, workers.count())),
         bases_(Address::kFirstArgument + memory.arguments.size() + memory.results.size()) {
     bases_[Address::kArena] = memory.arena;
-    bases_[Address::kConstants] = schedule.constants.get();
+    bases_[Address::kConstants] = schedule_.constants.get();
     size_t next = Address::kFirstArgument;
     for (void* argument : memory.arguments) bases_[next++] = static_cast<std::byte*>(argument);
     for (void* result : memory.results) bases_[next++] = static_cast<std::byte*>(result);
@@ -52,7 +54,9 @@ class Run : NativeFrame {
   }
 
   bool step(int64_t number) {
+    if (timer_) timer_->begin();
     std::visit([this](const auto& step) { perform(step); }, schedule_.steps[number]);
+    if (timer_) timer_->end(static_cast<int>(number));
     return connected_ && failure_.ok();
   }
 
@@ -178,6 +182,7 @@ class Run : NativeFrame {
   Seat seat_;
   std::span<FiledArray* const> files_;
   FiledArray* spill_;
+  std::unique_ptr<StepTimer> timer_;
   bool connected_ = true;
   Status failure_;
   ShortArray<std::byte*> bases_;
@@ -226,7 +231,7 @@ Status execute(const Program& program, const RunMemory& memory, Workers& workers
   }
   if (program.residency.spillBytes > 0 && !memory.spill)
     return executeWithOwnSpill(program, memory, workers, cancelled);
-  Run run(*program.schedule, memory, workers, cancelled);
+  Run run(program, memory, workers, cancelled);
   for (int step : program.schedule->sequence) {
     if (!run.step(step) || cancelled.load(std::memory_order_relaxed)) {
       if (!run.failure().ok()) return within("running " + program.name, run.failure());

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "runtime/library_kernel.h"
+#include "runtime/step_note.h"
 #include "runtime/transport/communication.h"
 
 namespace meshwright {
@@ -125,6 +126,8 @@ using Step = std::variant<TiledStep, LibraryStep, CopyStep, NativeStep, DeviceId
 
 struct Schedule {
   std::vector<Step> steps;
+  /// One for each step.
+  std::vector<StepNote> notes;
   /// The steps of the program itself, in order. Native steps run the others.
   std::vector<int> sequence;
   std::vector<Communication> communications;

@@ -18,6 +18,7 @@ meshwright_library(kernels
     key_search.cpp
     matmul.cpp
     matmul_rows.cpp
+    peak.cpp
     product.cpp
     product_plan.cpp
     sort.cpp

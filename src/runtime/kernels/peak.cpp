@@ -1,7 +1,7 @@
-#include "benchmarks/kernels/peak.h"
+#include "runtime/kernels/peak.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "benchmarks/kernels/peak.cpp"
+#define HWY_TARGET_INCLUDE "runtime/kernels/peak.cpp"
 #include <hwy/foreach_target.h>
 
 #include "runtime/kernels/simd-inl.h"
@@ -22,6 +22,19 @@ double multiplyAdd(int64_t iterations) {
   return 2.0 * kChains * kLanes<float> * static_cast<double>(iterations);
 }
 
+void readStreams(const float* array, int64_t count) {
+  constexpr int kStreams = 4;
+  const int64_t length = count / kStreams / kLanes<float> * kLanes<float>;
+  Vector<float> sums[kStreams];
+  for (Vector<float>& sum : sums) sum = splat<float>(0);
+  for (int64_t i = 0; i < length; i += kLanes<float>) {
+    MESHWRIGHT_UNROLL
+    for (int s = 0; s < kStreams; ++s) sums[s] = hn::Add(sums[s], load(array + s * length + i));
+  }
+  [[maybe_unused]] volatile float opaque = 0;
+  for (const Vector<float>& sum : sums) opaque = hn::GetLane(hn::SumOfLanes(Tag<float>(), sum));
+}
+
 }  // namespace meshwright::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -29,9 +42,14 @@ HWY_AFTER_NAMESPACE();
 namespace meshwright::kernels {
 
 HWY_EXPORT(multiplyAdd);
+HWY_EXPORT(readStreams);
 
 double multiplyAddAtPeak(int64_t iterations) {
   return HWY_DYNAMIC_DISPATCH(multiplyAdd)(iterations);
+}
+
+void readAtPeak(const float* array, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(readStreams)(array, count);
 }
 
 }  // namespace meshwright::kernels

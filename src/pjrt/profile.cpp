@@ -1,0 +1,20 @@
+// The recording behind `meshwright.profile`.
+#include "explain/profile.h"
+
+#include "pjrt/function_table.h"
+
+namespace meshwright::pjrt {
+
+void defineProfileFunctions(MeshwrightTable& ownTable) {
+  ownTable.define([](abi::StartProfile&) { return startRecording(); });
+  ownTable.define([](abi::StopProfile& call) {
+    const Recording recording = stopRecording();
+    const Profile profile = Profile::of(recording);
+    call.receive({toJson(profile)});
+    call.receive({toText(profile, /*complete=*/false)});
+    call.receive({toText(profile, /*complete=*/true)});
+    call.receive({toTrace(recording)});
+  });
+}
+
+}  // namespace meshwright::pjrt
