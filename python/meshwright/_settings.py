@@ -15,13 +15,15 @@ def configure(**settings: int | str | os.PathLike[str] | None) -> None:
         devices: The number of devices, which share the threads. Set it as early.
         memory: The RAM for arrays and temporaries, such as "2GiB". Set it as early.
         spill_dir: The folder for what exceeds `memory`. Set it as early.
+        cache_dir: A folder that keeps compiled programs for later processes.
+        cache_size: The most that it holds, such as "2GiB".
         dump_dir: A folder that receives the IR after each stage of the compiler.
         fuel: The most optional rewrites and fusions in a program.
         mpi: The MPI library to use under `mpirun`, or "off" for processes that work alone.
         timeout: The most seconds to wait for another process of an MPI job.
 
-    `dump_dir` and `fuel` apply to later compilations. `jax.clear_caches()` makes JAX compile a
-    function again.
+    The cache, `dump_dir` and `fuel` apply to later compilations. `jax.clear_caches()` makes JAX
+    compile a function again.
 
     Raises:
         ValueError: A name or a value is not allowed.

@@ -78,10 +78,15 @@ Partitioning describePartitioning(FuncOp function) {
 }
 
 Result<Program> generate(FuncOp function, PassContext& context, const Target& target,
-                         const ModuleObserver& observer, ObjectCode* objectCode) {
+                         const GenerateOptions& options) {
+  const auto& [mostShapeFreeKernels, observer, objectCode] = options;
   BufferPlan plan = planBuffers(function, context);
   Jit jit(target, context.workers);
-  ScheduleBuilder steps(function, plan, jit, context.workers);
+  StageFunctions functions(jit, context.workers, /*mayBorrow=*/!objectCode && !observer);
+  ScheduleBuilder steps(function, plan, functions);
+  const bool isBrief = llvm::count_if(function.front(), [&](Operation& op) {
+                         return steps.isKernel(&op);
+                       }) <= mostShapeFreeKernels;
   auto schedule = std::make_shared<Schedule>();
 
   auto addCopies = [&](Operation* op) {
@@ -94,7 +99,8 @@ Result<Program> generate(FuncOp function, PassContext& context, const Target& ta
       FunctionId native = defineControlFlow(&op, plan, steps, jit, context.workers);
       schedule->sequence.push_back(steps.addControlFlow(&op, native));
     } else if (steps.isKernel(&op)) {
-      schedule->sequence.push_back(steps.addKernel(&op));
+      schedule->sequence.push_back(isBrief ? steps.addKernelPreferringShapeFree(&op)
+                                           : steps.addKernel(&op));
     }
   }
   std::move(steps).moveInto(*schedule);
@@ -104,7 +110,7 @@ Result<Program> generate(FuncOp function, PassContext& context, const Target& ta
   schedule->constants = *constants;
   Result<ObjectCode> code = std::move(jit).compile(observer);
   if (!code.ok()) return code.status();
-  if (Status status = code->linkInto(*schedule); !status.ok()) return status;
+  if (Status status = functions.link(*code, *schedule); !status.ok()) return status;
 
   Program program = describeInterface(function, plan);
   program.codeBytes = code->bytes();

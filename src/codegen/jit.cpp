@@ -87,7 +87,7 @@ FunctionId Jit::define(Scalar result, ArrayRef<Scalar> parameters, Emit emit) {
 }
 
 Result<ObjectCode> Jit::compile(const ModuleObserver& observer) && {
-  if (units_.empty()) return ObjectCode();
+  if (units_.empty()) return ObjectCode{.functions = functions_};
   auto compileUnit = [&](size_t number) {
     Unit& unit = *units_[number];
     std::string text;

@@ -31,6 +31,9 @@ class Jit {
   /// Defines a function whose body, return included, `emit` writes. It may define others meanwhile.
   FunctionId define(Scalar result, ArrayRef<Scalar> parameters, Emit emit);
 
+  /// The number for a function whose code comes from elsewhere.
+  FunctionId reserve() { return functions_++; }
+
   Result<ObjectCode> compile(const ModuleObserver& observer) &&;
 
  private:

@@ -36,6 +36,7 @@ int64_t ObjectCode::bytes() const {
 }
 
 Status ObjectCode::linkInto(Schedule& schedule) const {
+  schedule.functions.resize(functions);
   if (objects.empty()) return {};
   Result<llvm::orc::LLJIT*> shared = sharedLinker();
   if (!shared.ok()) return shared.status();
@@ -44,19 +45,20 @@ Status ObjectCode::linkInto(Schedule& schedule) const {
   auto library = linker.createJITDylib("program" + std::to_string(libraries++));
   if (!library) return internalError(library.takeError());
 
-  schedule.code =
+  schedule.code.push_back(
       std::shared_ptr<llvm::orc::JITDylib>(&*library, [&linker](llvm::orc::JITDylib* unused) {
         llvm::consumeError(linker.getExecutionSession().removeJITDylib(*unused));
-      });
+      }));
   for (const std::string& object : objects) {
     if (llvm::Error error =
             linker.addObjectFile(*library, llvm::MemoryBuffer::getMemBufferCopy(object)))
       return internalError(std::move(error));
   }
   for (FunctionId id = 0; id < functions; ++id) {
+    if (schedule.functions[id]) continue;
     auto address = linker.lookup(*library, symbolOf(id));
     if (!address) return internalError(address.takeError());
-    schedule.functions.push_back(address->toPtr<void*>());
+    schedule.functions[id] = address->toPtr<void*>();
   }
   return {};
 }

@@ -13,8 +13,8 @@ struct ObjectCode {
   static std::string symbolOf(FunctionId id) { return "mw" + std::to_string(id); }
 
   int64_t bytes() const;
-  /// Loads the code into this process, and sets the schedule's `functions` and `code`. It needs
-  /// `hostTarget` to have been called.
+  /// Loads the code into this process, appends it to the schedule's `code`, and sets those of its
+  /// `functions` that are not set yet. It needs `hostTarget` to have been called.
   Status linkInto(Schedule& schedule) const;
 
   std::vector<std::string> objects;

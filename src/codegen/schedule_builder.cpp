@@ -2,6 +2,7 @@
 
 #include "cluster/block_graph.h"
 #include "codegen/communications.h"
+#include "codegen/shape_free.h"
 #include "codegen/step_notes.h"
 #include "fuse/library_kernels.h"
 #include "fuse/matmul_axes.h"
@@ -11,8 +12,8 @@
 
 namespace meshwright {
 
-ScheduleBuilder::ScheduleBuilder(FuncOp function, const BufferPlan& plan, Jit& jit, int workers)
-    : plan_(plan), functions_(jit, workers) {
+ScheduleBuilder::ScheduleBuilder(FuncOp function, const BufferPlan& plan, StageFunctions& functions)
+    : plan_(plan), functions_(functions) {
   forEachControlBlock(
       function, [&](mlir::Block& block) { started_.insert_range(startedCollectives(block)); });
 }
@@ -36,6 +37,13 @@ int ScheduleBuilder::add(Step step, StepNote note) {
 }
 
 int ScheduleBuilder::addKernel(Operation* op) { return add(describeKernel(op), noteOn(op)); }
+
+int ScheduleBuilder::addKernelPreferringShapeFree(Operation* op) {
+  auto fusion = dyn_cast<FusionOp>(op);
+  std::optional<ShapeFreeStep> step =
+      fusion ? describeShapeFree(fusion, plan_, functions_) : std::nullopt;
+  return step ? add(*std::move(step), noteOn(op)) : addKernel(op);
+}
 
 int ScheduleBuilder::addCopy(Copy copy, Operation* cause) {
   const PlannedBuffer& from = plan_.buffers[copy.from];

@@ -8,13 +8,14 @@ namespace meshwright {
 /// Describes kernels and copies as steps for the runtime.
 class ScheduleBuilder {
  public:
-  ScheduleBuilder(FuncOp function, const BufferPlan& plan, Jit& jit, int workers);
+  ScheduleBuilder(FuncOp function, const BufferPlan& plan, StageFunctions& functions);
 
   /// Whether `op` computes something, rather than only naming memory or steering control.
   bool isKernel(Operation* op) const;
 
   /// These return the number of the new step.
   int addKernel(Operation* op);
+  int addKernelPreferringShapeFree(Operation* op);
   int addCopy(Copy copy, Operation* cause);
   int addControlFlow(Operation* op, FunctionId function);
 
@@ -31,7 +32,7 @@ class ScheduleBuilder {
   std::vector<Address> addressesOf(ValueRange values) const;
 
   const BufferPlan& plan_;
-  StageFunctions functions_;
+  StageFunctions& functions_;
   std::vector<Step> steps_;
   std::vector<StepNote> notes_;
   std::vector<Communication> communications_;

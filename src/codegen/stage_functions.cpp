@@ -1,5 +1,9 @@
 #include "codegen/stage_functions.h"
 
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/BLAKE3.h>
+#include <llvm/Support/FormatVariadic.h>
+
 #include "codegen/graph_emitter.h"
 #include "codegen/nest_emitter.h"
 
@@ -7,30 +11,6 @@ namespace meshwright {
 namespace {
 
 using Scalar = Jit::Scalar;
-
-/// Appends words that identify what `region` computes. MLIR interns names, types and attributes.
-void describe(mlir::Region& region, std::vector<uintptr_t>& words) {
-  llvm::DenseMap<Value, uintptr_t> numbers;
-  auto add = [&](auto interned) {
-    words.push_back(reinterpret_cast<uintptr_t>(interned.getAsOpaquePointer()));
-  };
-  auto define = [&](ValueRange values) {
-    words.push_back(values.size());
-    for (Value value : values) {
-      numbers.try_emplace(value, numbers.size());
-      add(value.getType());
-    }
-  };
-  define(region.getArguments());
-  for (Operation& op : region.front()) {
-    add(op.getName());
-    add(op.getAttrDictionary());
-    words.push_back(op.getNumOperands());
-    for (Value operand : op.getOperands()) words.push_back(numbers.lookup(operand));
-    define(op.getResults());
-    for (mlir::Region& nested : op.getRegions()) describe(nested, words);
-  }
-}
 
 SmallVector<llvm::Value*> loadPointers(llvm::IRBuilderBase& builder, llvm::Value* table,
                                        size_t count) {
@@ -44,13 +24,72 @@ SmallVector<llvm::Value*> loadPointers(llvm::IRBuilderBase& builder, llvm::Value
 
 }  // namespace
 
-StageFunctions::Defined StageFunctions::define(FusionOp fusion, std::optional<Tiling> imposed) {
-  std::vector<uintptr_t> key = {imposed ? static_cast<uintptr_t>(imposed->rows) : 0,
-                                imposed ? static_cast<uintptr_t>(imposed->tileRows) : 0};
-  describe(fusion.getBody(), key);
-  auto [entry, isNew] = defined_.try_emplace(std::move(key));
-  if (!isNew) return entry->second;
+/// Appends what `region` computes, in terms that hold in any context.
+void StageFunctions::describe(mlir::Region& region, std::string& text) {
+  llvm::DenseMap<Value, size_t> numbers;
+  llvm::raw_string_ostream out(text);
+  auto spell = [&](auto interned) {
+    std::string& spelling = spellings_[interned.getAsOpaquePointer()];
+    if (spelling.empty()) llvm::raw_string_ostream(spelling) << interned;
+    out << spelling << ',';
+  };
+  auto define = [&](ValueRange values) {
+    for (Value value : values) {
+      numbers.try_emplace(value, numbers.size());
+      spell(value.getType());
+    }
+  };
+  out << '{';
+  define(region.getArguments());
+  for (Operation& op : region.front()) {
+    out << '\n' << op.getName().getStringRef();
+    for (Value operand : op.getOperands()) out << ' ' << numbers.lookup(operand);
+    if (auto constant = dyn_cast<ConstantOp>(op)) {
+      // Printing would be slower, and might round.
+      const ArrayRef<char> bytes = constant.getElements().getRawData();
+      out << ' ' << bytes.size() << ' ' << StringRef(bytes.data(), bytes.size());
+    } else {
+      spell(op.getAttrDictionary());
+    }
+    define(op.getResults());
+    for (mlir::Region& nested : op.getRegions()) describe(nested, text);
+  }
+  out << '}';
+}
 
+KernelKey StageFunctions::keyOf(FusionOp fusion, Tiling imposed) {
+  std::string text = llvm::formatv("{0} {1} {2} {3}", static_cast<const void*>(&jit_.target()),
+                                   workers_, imposed.rows, imposed.tileRows);
+  describe(fusion.getBody(), text);
+  return llvm::BLAKE3::hash(llvm::arrayRefFromStringRef(text));
+}
+
+StageFunctions::Defined StageFunctions::define(FusionOp fusion, std::optional<Tiling> imposed) {
+  const KernelKey key = keyOf(fusion, imposed.value_or(Tiling{0, 0}));
+  auto [entry, isNew] = defined_.try_emplace(key);
+  if (!isNew) return entry->second;
+  std::optional<PooledKernel> kernel = mayBorrow_ ? borrowKernel(key) : std::nullopt;
+  if (!kernel) return entry->second = generate(fusion, imposed);
+  entry->second = {jit_.reserve(), kernel->tiling};
+  borrowed_.emplace(entry->second.function, *std::move(kernel));
+  return entry->second;
+}
+
+Status StageFunctions::link(const ObjectCode& code, Schedule& schedule) const {
+  schedule.functions.resize(code.functions);
+  for (const auto& [function, kernel] : borrowed_) {
+    schedule.functions[function] = kernel.function;
+    schedule.code.push_back(kernel.code);
+  }
+  if (Status status = code.linkInto(schedule); !status.ok()) return status;
+  for (const auto& [key, defined] : defined_) {
+    if (borrowed_.contains(defined.function)) continue;
+    lendKernel(key, {schedule.functions[defined.function], defined.tiling, schedule.code.back()});
+  }
+  return {};
+}
+
+StageFunctions::Defined StageFunctions::generate(FusionOp fusion, std::optional<Tiling> imposed) {
   Nest nest(fusion);
   VectorFeatures features = jit_.target().features;
   NestPlan plan =
@@ -63,7 +102,7 @@ StageFunctions::Defined StageFunctions::define(FusionOp fusion, std::optional<Ti
   };
   FunctionId function =
       jit_.define(Scalar::Void, {Scalar::Pointer, Scalar::Integer, Scalar::Integer}, emit);
-  return entry->second = {function, plan.tiling};
+  return {function, plan.tiling};
 }
 
 FunctionId StageFunctions::defineComparator(SortOp sort) {

@@ -5,7 +5,7 @@ meshwright_library(driver MLIR
   DEPENDS meshwright_budget meshwright_codegen meshwright_collectives meshwright_import
           meshwright_mesh)
 
-# What the command line and the C++ API need beyond `compile`, and the JAX plugin does not.
+# Machine code that outlives the process. This is apart, since any change of source relinks it.
 file(GLOB_RECURSE identified_files CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/src/*.cpp ${PROJECT_SOURCE_DIR}/src/*.h ${PROJECT_SOURCE_DIR}/src/*.td
   ${PROJECT_SOURCE_DIR}/src/CMakeLists.txt)
@@ -18,10 +18,15 @@ add_custom_command(
   DEPENDS ${identified_files} ${CMAKE_CURRENT_BINARY_DIR}/identified_files.txt
           ${PROJECT_SOURCE_DIR}/cmake/BuildIdentity.cmake
   VERBATIM)
+meshwright_library(native_code MLIR
+  SOURCES ${CMAKE_CURRENT_BINARY_DIR}/build_identity.cpp cache_folder.cpp native_section.cpp
+          program_cache.cpp
+  DEPENDS meshwright_driver)
+
+# What the command line and the C++ API need beyond `compile`, and the JAX plugin does not.
 meshwright_library(standalone MLIR
-  SOURCES ${CMAKE_CURRENT_BINARY_DIR}/build_identity.cpp container.cpp native_section.cpp
-          portable_program.cpp program_runner.cpp
-          recipe.cpp runner.cpp sharding_text.cpp
-  DEPENDS meshwright_driver meshwright_runtime ZLIB::ZLIB)
+  SOURCES container.cpp portable_program.cpp program_runner.cpp recipe.cpp runner.cpp
+          sharding_text.cpp
+  DEPENDS meshwright_native_code meshwright_runtime ZLIB::ZLIB)
 
 meshwright_library(verify MLIR SOURCES verify.cpp DEPENDS meshwright_standalone meshwright_testing)

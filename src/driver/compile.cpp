@@ -86,8 +86,9 @@ class Compilation {
   }
 
   Result<Program> generateFor(FuncOp function, const ModuleObserver& observer) {
-    return generate(function, context_, target(), observer,
-                    isPartOfProgram(function) ? nullptr : options_.objectCode);
+    return generate(function, context_, target(),
+                    {options_.mostShapeFreeKernels, observer,
+                     isPartOfProgram(function) ? nullptr : options_.objectCode});
   }
 
   const Target& target() const { return hostTarget(options_.mostVectorBytes); }

@@ -34,6 +34,9 @@ struct CompileOptions {
   bool foldConstants = true;
   /// Lower to test the code that processors with narrower vectors get.
   int mostVectorBytes = 64;
+  /// A program with no more kernels than this uses code that serves all shapes, where that is about
+  /// as fast. It pays in a process that compiles the same few ops for many shapes.
+  int mostShapeFreeKernels = 0;
   bool verifyEachPass = false;
   /// What messages call the source.
   std::string fileName;
@@ -42,6 +45,9 @@ struct CompileOptions {
   LayoutRequests layouts;
   /// If not null, receives the machine code, which a program does not otherwise keep.
   ObjectCode* objectCode = nullptr;
+  /// For `compileThroughCache`, which keeps nothing if the folder is empty.
+  std::string cacheDirectory;
+  std::optional<int64_t> cacheBytes;
 };
 
 /// Compiles the program in `source`, of any format. May be called from several threads at once.

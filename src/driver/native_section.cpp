@@ -10,11 +10,6 @@
 namespace meshwright {
 namespace {
 
-std::string describeProcessor() {
-  const Target& target = hostTarget(CompileOptions().mostVectorBytes);
-  return target.cpu + " " + target.llvmFeatures;
-}
-
 /// Visits all that is not an address in this process. The structs are unpacked so that a new field
 /// of either stops the build here.
 void visitSavedFields(auto& program, auto& schedule, auto& visit) {
@@ -31,6 +26,18 @@ Status unusable(const std::string& reason) { return {StatusCode::FailedPrecondit
 
 }  // namespace
 
+std::string describeProcessor() {
+  const Target& target = hostTarget(CompileOptions().mostVectorBytes);
+  return target.cpu + " " + target.llvmFeatures;
+}
+
+Result<std::shared_ptr<const Program>> NativeImage::link(ObjectCode* keptCode) && {
+  if (Status status = code.linkInto(schedule); !status.ok()) return status;
+  if (keptCode) *keptCode = std::move(code);
+  program.schedule = std::make_shared<Schedule>(std::move(schedule));
+  return std::make_shared<const Program>(std::move(program));
+}
+
 std::string encodeNativeSection(const Program& program, const ObjectCode& code) {
   if (!program.parts.empty()) return {};
   FieldWriter write;
@@ -41,7 +48,7 @@ std::string encodeNativeSection(const Program& program, const ObjectCode& code) 
   return std::move(write).take();
 }
 
-Result<NativeImage> decodeNativeSection(std::string_view section, int threads) {
+Result<NativeImage> decodeNativeSection(std::string_view section, std::optional<int> threads) {
   if (section.empty()) return unusable("it has no machine code");
   FieldReader read(section);
   std::string_view build, processor, constants;
@@ -55,7 +62,8 @@ Result<NativeImage> decodeNativeSection(std::string_view section, int threads) {
   if (!read.endedCleanly() || std::ssize(constants) != image.program.constantBytes)
     return unusable("its machine code is damaged");
   const int64_t devices = std::clamp<int64_t>(image.program.partitioning.devices, 1, kMaxDevices);
-  const int workers = threadsPerDevice(threads, static_cast<int>(devices));
+  const int workers =
+      threads ? threadsPerDevice(*threads, static_cast<int>(devices)) : image.program.workers;
   if (image.program.workers < workers) {
     return unusable("it was saved for a thread count of " + std::to_string(image.program.workers) +
                     (devices > 1 ? " on each device" : ""));

@@ -2,6 +2,7 @@
 
 #include "driver/container.h"
 #include "driver/native_section.h"
+#include "driver/program_cache.h"
 #include "runtime/host.h"
 #include "support/binary.h"
 
@@ -21,7 +22,9 @@ CompileOptions toCompileOptions(const Settings& settings) {
           .devicesSharingThreads = 1,
           .dumpDirectory = settings.dumpDirectory,
           .fuel = settings.fuel,
-          .memoryBudget = settings.memory};
+          .memoryBudget = settings.memory,
+          .cacheDirectory = settings.cacheDirectory,
+          .cacheBytes = settings.cacheBytes};
 }
 
 Result<PortableProgram> PortableProgram::load(std::string_view contents,
@@ -52,7 +55,7 @@ Status PortableProgram::compileSource(const Recipe& recipe) {
   Result<CompileOptions> options = recipe.resolve();
   if (!options.ok()) return options.status();
   options->objectCode = &code_;
-  Result<std::shared_ptr<const Program>> program = compile(source_, *options);
+  Result<std::shared_ptr<const Program>> program = compileThroughCache(source_, *options);
   if (program.ok()) program_ = *program;
   return program.status();
 }
@@ -71,11 +74,9 @@ Status PortableProgram::adoptNative(const Recipe& recipe) {
       options.argumentShapes) {
     return {StatusCode::FailedPrecondition, "it was saved for other shapes"};
   }
-  if (Status status = image->code.linkInto(image->schedule); !status.ok()) return status;
-  image->program.schedule = std::make_shared<Schedule>(std::move(image->schedule));
-  program_ = std::make_shared<Program>(std::move(image->program));
-  code_ = std::move(image->code);
-  return {};
+  Result<std::shared_ptr<const Program>> program = std::move(*image).link(&code_);
+  if (program.ok()) program_ = *program;
+  return program.status();
 }
 
 Status PortableProgram::checkArguments(std::span<const Shape> shapes) const {

@@ -19,7 +19,7 @@ target_compile_definitions(meshwright_pjrt PRIVATE MESHWRIGHT_VERSION="${PROJECT
 # Python finds the library by this name on its module path, in a build folder as in a wheel.
 add_library(meshwright_plugin MODULE explain.cpp plugin.cpp profile.cpp)
 meshwright_configure_target(meshwright_plugin FALSE)
-target_link_libraries(meshwright_plugin PRIVATE meshwright_pjrt meshwright_explain)
+target_link_libraries(meshwright_plugin PRIVATE meshwright_pjrt meshwright_explain meshwright_native_code)
 target_link_options(meshwright_plugin PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(meshwright_plugin PROPERTIES

@@ -2,8 +2,8 @@
 #include <string>
 #include <vector>
 
-#include "driver/compile.h"
 #include "driver/fingerprint.h"
+#include "driver/program_cache.h"
 #include "pjrt/build_options.h"
 #include "pjrt/element_types.h"
 #include "pjrt/function_table.h"
@@ -14,6 +14,9 @@
 
 namespace meshwright::pjrt {
 namespace {
+
+/// Outside `jit`, JAX compiles each function of `jax.numpy` for each new shape. Few have more.
+constexpr int kMostEagerKernels = 3;
 
 /// By replica and then by partition.
 Result<std::vector<DeviceHandle*>> chooseDevices(const ClientHandle& client,
@@ -70,11 +73,15 @@ Status compileAndLoad(abi::ClientCompile& call) {
                                       .fuel = settings.fuel,
                                       .memoryBudget = settings.memory,
                                       .devicesSharingBudget = settings.devices.value_or(1),
+                                      .mostShapeFreeKernels = kMostEagerKernels,
                                       .layouts = {.mayShardArguments = options->mayShardArguments,
                                                   .mayShardResults = options->mayShardResults,
-                                                  .devices = ids}};
+                                                  .devices = ids},
+                                      .cacheDirectory = settings.cacheDirectory,
+                                      .cacheBytes = settings.cacheBytes};
   const std::string_view source = call.source->code.view();
-  const Result<std::shared_ptr<const Program>> program = compile(source, compileOptions);
+  const Result<std::shared_ptr<const Program>> program =
+      compileThroughCache(source, compileOptions);
   if (!program.ok()) return program.status();
   for (const Shape& result : (*program)->results) {
     if (const auto code = typeCodeOf(result.type); !code.ok()) return code.status();

@@ -22,6 +22,7 @@ meshwright_library(runtime
     mpi/world.cpp
     page_heap.cpp
     recording.cpp
+    shape_free_step.cpp
     sharded_runner.cpp
     spill/block_cache.cpp
     spill/file.cpp

@@ -72,6 +72,10 @@ class Run : NativeFrame {
 
   void perform(const NativeStep& step) { function<NativeFunction>(step.function)(this); }
 
+  void perform(const ShapeFreeStep& step) {
+    run(step, bases, schedule_.functions.data(), workers_);
+  }
+
   Place placeOf(Address address) const {
     if (address.base == Address::kSpill) return {nullptr, spill_, address.offset};
     const int number = address.base - Address::kFirstArgument;

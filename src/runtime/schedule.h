@@ -11,26 +11,13 @@
 #include <variant>
 #include <vector>
 
+#include "runtime/address.h"
 #include "runtime/library_kernel.h"
+#include "runtime/shape_free_step.h"
 #include "runtime/step_note.h"
 #include "runtime/transport/communication.h"
 
 namespace meshwright {
-
-/// A place in the memory of a run. The bases are the arena, the constants, each argument and then
-/// each result. Temporaries on file have a base of their own.
-struct Address {
-  static constexpr int kSpill = -1, kArena = 0, kConstants = 1, kFirstArgument = 2;
-
-  int base = kArena;
-  int64_t offset = 0;
-};
-
-/// The position of a generated function in `Schedule::functions`.
-using FunctionId = int;
-
-/// Computes rows [begin, end) of a fusion, given its inputs and then its results.
-using StageFunction = void (*)(void* const* operands, int64_t begin, int64_t end);
 
 struct StageOperand {
   Address address;
@@ -122,7 +109,7 @@ struct NativeStep {
 };
 
 using Step = std::variant<TiledStep, LibraryStep, CopyStep, NativeStep, DeviceIdStep,
-                          CommunicationStep, TransferStep, ClearStep>;
+                          CommunicationStep, TransferStep, ClearStep, ShapeFreeStep>;
 
 struct Schedule {
   std::vector<Step> steps;
@@ -132,8 +119,8 @@ struct Schedule {
   std::vector<int> sequence;
   std::vector<Communication> communications;
   std::vector<void*> functions;
-  /// Owns the memory that `functions` point into.
-  std::shared_ptr<const void> code;
+  /// Own the memory that `functions` point into.
+  std::vector<std::shared_ptr<const void>> code;
   /// Aligned to `kBufferAlignment`.
   std::shared_ptr<std::byte> constants;
 };

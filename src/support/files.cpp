@@ -130,6 +130,11 @@ Status AtomicFile::flush() {
 
 Status AtomicFile::commit() {
   if (Status status = flush(); !status.ok()) return status;
+  return commitWithoutWaiting();
+}
+
+Status AtomicFile::commitWithoutWaiting() {
+  if (error_ != 0) return failure(error_);
   if (!temporaryExists_ && linkat(AT_FDCWD, linkTo(descriptor_).c_str(), AT_FDCWD,
                                   temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
     return failure(errno);

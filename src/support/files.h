@@ -37,6 +37,8 @@ class AtomicFile {
   /// Waits until all that was written is on the disk.
   Status flush();
   Status commit();
+  /// After a loss of power, the file may have its name and not its contents.
+  Status commitWithoutWaiting();
 
   explicit AtomicFile(std::string path) : path_(std::move(path)) {}
 

@@ -26,6 +26,12 @@ bool parseInteger(std::string_view text, Integer least, Integer most,
   return error == std::errc() && stop == end && *result >= least && *result <= most;
 }
 
+bool parseSize(std::string_view text, std::optional<int64_t>& result) {
+  const Result<int64_t> bytes = parseBytes(text);
+  result = bytes.ok() ? std::optional(*bytes) : std::nullopt;
+  return text.empty() || result > 0;
+}
+
 /// Whether files can be written under `path`, after creating the folders that are missing.
 bool isUsableFolder(std::filesystem::path path) {
   std::error_code error;
@@ -57,12 +63,8 @@ constexpr std::array kDefinitions = {
             "The RAM for arrays and temporaries, beyond which files are used; by default, no limit",
         .allowedValues = "a size such as 512MiB or 2GiB",
         .fixedAtStart = true,
-        .parse =
-            [](std::string_view text, Settings& settings) {
-              const Result<int64_t> bytes = parseBytes(text);
-              settings.memory = bytes.ok() ? std::optional(*bytes) : std::nullopt;
-              return text.empty() || settings.memory > 0;
-            },
+        .parse = [](std::string_view text,
+                    Settings& settings) { return parseSize(text, settings.memory); },
     },
     SettingDefinition{
         .name = "spill_dir",
@@ -74,6 +76,23 @@ constexpr std::array kDefinitions = {
               settings.spillDirectory = text;
               return text.empty() || isUsableFolder(text);
             },
+    },
+    SettingDefinition{
+        .name = "cache_dir",
+        .summary = "A folder that keeps compiled programs for later processes; by default, none",
+        .allowedValues = "a folder that can be written to or created",
+        .parse =
+            [](std::string_view text, Settings& settings) {
+              settings.cacheDirectory = text;
+              return text.empty() || isUsableFolder(text);
+            },
+    },
+    SettingDefinition{
+        .name = "cache_size",
+        .summary = "The most that the cache folder holds; by default, 1GiB",
+        .allowedValues = "a size such as 512MiB or 2GiB",
+        .parse = [](std::string_view text,
+                    Settings& settings) { return parseSize(text, settings.cacheBytes); },
     },
     SettingDefinition{
         .name = "dump_dir",

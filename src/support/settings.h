@@ -24,6 +24,9 @@ struct Settings {
   /// In bytes. Absent for no budget.
   std::optional<int64_t> memory;
   std::string spillDirectory;
+  /// Empty for no cache of compiled programs.
+  std::string cacheDirectory;
+  std::optional<int64_t> cacheBytes;
   std::string dumpDirectory;
   std::optional<int64_t> fuel;
   /// The path of the MPI library, or `off`. Empty for the launcher's usual one.

@@ -21,6 +21,7 @@ inline CompileOptions optionsFor(uint64_t seed, int threads) {
           .fuel = seed % 7 == 0 ? std::optional<int64_t>(seed % 61) : std::nullopt,
           .foldConstants = seed % 4 != 0,
           .mostVectorBytes = kVectorBytes[seed % 5],
+          .mostShapeFreeKernels = seed % 3 == 0 ? 1000 : 0,
           .verifyEachPass = true};
 }
 
