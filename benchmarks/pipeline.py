@@ -2,9 +2,12 @@
 
 Each stage has one device with one thread. A schedule of this size can be at most 16/9 times as fast
 on two cores. The exit status is 1 if it is under 1.6 times as fast.
+
+The speed of a shared machine drifts within seconds, so the two processes take turns at single steps.
 """
 
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -12,7 +15,7 @@ from collections.abc import Callable
 from typing import Any
 
 LAYERS_PER_STAGE, WIDTH, HIDDEN, MICROBATCH, MICROBATCHES = 6, 256, 512, 256, 8
-ROUNDS, REPEATS = 3, 7
+TURNS = 25
 LEAST_RATIO = 1.6
 
 
@@ -52,37 +55,44 @@ def make_step(kind: str) -> Callable[[], Any]:
     return lambda: jax.block_until_ready(step(weights, inputs, targets))
 
 
-def least_seconds(kind: str, cores: int) -> float:
+def serve(kind: str, cores: int) -> None:
+    """Times a step for each line that it reads."""
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
     step = make_step(kind)
-    times = []
-    for _ in range(REPEATS + 1):
+    step()
+    for _ in sys.stdin:
         start = time.perf_counter()
         step()
-        times.append(time.perf_counter() - start)
-    return min(times)
+        print(time.perf_counter() - start, flush=True)
 
 
-def in_own_process(kind: str, cores: int) -> float:
+def start_server(kind: str, cores: int) -> subprocess.Popen[str]:
     settings = {"JAX_PLATFORMS": "meshwright", "MESHWRIGHT_DEVICES": "2", "MESHWRIGHT_THREADS": "2"}
     command = [sys.executable, __file__, kind, str(cores)]
-    return float(subprocess.check_output(command, env=os.environ | settings))
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, env=os.environ | settings, stdin=pipe, stdout=pipe, text=True)
+
+
+def milliseconds(server: subprocess.Popen[str]) -> float:
+    assert server.stdin and server.stdout
+    print(file=server.stdin, flush=True)
+    return 1000 * float(server.stdout.readline())
 
 
 def main() -> int:
     if len(sys.argv) == 3:
-        print(least_seconds(sys.argv[1], int(sys.argv[2])))
+        serve(sys.argv[1], int(sys.argv[2]))
         return 0
     if len(os.sched_getaffinity(0)) < 2:
         sys.exit("this benchmark needs two cores")
-    print("| Schedule | Milliseconds, one core | Two cores | Ratio |\n|---|---:|---:|---:|")
+    print("| Schedule | Median ms, one core | Two cores | Ratio |\n|---|---:|---:|---:|")
     ratios = []
     for schedule in ("1f1b", "gpipe"):
-        rounds = [[in_own_process(schedule, cores) for cores in (1, 2)] for _ in range(ROUNDS)]
-        one, two = (min(times) for times in zip(*rounds, strict=True))
+        with start_server(schedule, 1) as on_one, start_server(schedule, 2) as on_two:
+            turns = [(milliseconds(on_one), milliseconds(on_two)) for _ in range(TURNS)]
+        one, two = (statistics.median(times) for times in zip(*turns, strict=True))
         ratios.append(one / two)
-        print(f"| {schedule} | {1000 * one:.1f} | {1000 * two:.1f} | {one / two:.2f} |")
-    print(f"| no pipeline | {1000 * in_own_process('plain', 1):.1f} | | |")
+        print(f"| {schedule} | {one:.0f} | {two:.0f} | {one / two:.2f} |")
     return int(min(ratios) < LEAST_RATIO)
 
 

@@ -163,8 +163,9 @@ class Flattening {
     const int64_t kept = countOf(op.getResult(0)), length = countOf(op.getInputs()[0]) / kept;
     const bool isLast = length > kept;
     if (std::min(kept, length) * kRowPoints > kMostGatheredPoints) return false;
-    std::ranges::stable_partition(
-        order_, [&](int64_t d) { return llvm::is_contained(op.getDimensions(), d) != isLast; });
+    std::ranges::sort(order_, {}, [&](int64_t d) {
+      return std::pair(llvm::is_contained(op.getDimensions(), d) == isLast, d);
+    });
     step_.reduction = {0, length, isLast, literalOf(init),
                        literalOf(identityOf(*combiner, element))};
     return true;
