@@ -3,7 +3,7 @@
 Each stage has one device with one thread. A schedule of this size can be at most 16/9 times as fast
 on two cores. The exit status is 1 if it is under 1.6 times as fast.
 
-The speed of a shared machine drifts within seconds, so the two processes take turns at single steps.
+The speed of a shared machine drifts within seconds, so the processes take turns at single steps.
 """
 
 import os
@@ -74,7 +74,8 @@ def start_server(kind: str, cores: int) -> subprocess.Popen[str]:
 
 
 def milliseconds(server: subprocess.Popen[str]) -> float:
-    assert server.stdin and server.stdout
+    assert server.stdin
+    assert server.stdout
     print(file=server.stdin, flush=True)
     return 1000 * float(server.stdout.readline())
 

@@ -72,20 +72,8 @@ def profile() -> Iterator[Profile]:
     It waits for the work under way at both ends. Compilation is not counted.
     """
     result = Profile()
-    _wait_for_arrays()
     _plugin.start_profile()
     try:
         yield result
-        _wait_for_arrays()
     finally:
         result._fill(*_plugin.stop_profile())
-
-
-def _wait_for_arrays() -> None:
-    # Importing the package does not import JAX, which reads its settings at that moment.
-    import jax
-
-    for array in jax.live_arrays("meshwright"):
-        # A run that failed says so to whoever uses its results.
-        with contextlib.suppress(RuntimeError):
-            array.block_until_ready()

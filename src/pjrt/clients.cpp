@@ -28,11 +28,13 @@ struct Registry {
     return *registry;
   }
 
+  std::vector<ClientHandle*> snapshot() {
+    const std::lock_guard lock(mutex);
+    return clients;
+  }
+
   void shutDown() {
-    std::unique_lock lock(mutex);
-    const std::vector<ClientHandle*> remaining = clients;
-    lock.unlock();
-    for (ClientHandle* client : remaining) client->shutDown();
+    for (ClientHandle* client : snapshot()) client->shutDown();
   }
 
   ForkSafeMutex mutex;
@@ -197,6 +199,10 @@ Result<Settings> configuredSettings() {
   const std::lock_guard lock(registry.mutex);
   if (!registry.clients.empty()) return registry.clients.front()->settings;
   return Settings::fromEnvironment(registry.overrides);
+}
+
+void waitUntilClientsAreIdle() {
+  for (ClientHandle* client : Registry::instance().snapshot()) client->localDevices.waitUntilIdle();
 }
 
 void defineClientFunctions(MainTable& table, MeshwrightTable& ownTable) {

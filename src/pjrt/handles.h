@@ -143,4 +143,6 @@ struct ExecutableHandle {
 /// Those of the client, or those that one would start with.
 Result<Settings> configuredSettings();
 
+void waitUntilClientsAreIdle();
+
 }  // namespace meshwright::pjrt

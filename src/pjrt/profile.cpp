@@ -2,12 +2,17 @@
 #include "explain/profile.h"
 
 #include "pjrt/function_table.h"
+#include "pjrt/handles.h"
 
 namespace meshwright::pjrt {
 
 void defineProfileFunctions(MeshwrightTable& ownTable) {
-  ownTable.define([](abi::StartProfile&) { return startRecording(); });
+  ownTable.define([](abi::StartProfile&) {
+    waitUntilClientsAreIdle();
+    return startRecording();
+  });
   ownTable.define([](abi::StopProfile& call) {
+    waitUntilClientsAreIdle();
     const Recording recording = stopRecording();
     const Profile profile = Profile::of(recording);
     call.receive({toJson(profile)});

@@ -45,6 +45,10 @@ void Device::cancel() {
 
 void Device::shutDown() {
   cancel();
+  waitUntilIdle();
+}
+
+void Device::waitUntilIdle() {
   std::unique_lock lock(memory_->mutex);
   Threads* threads = threads_.existing();
   lock.unlock();

@@ -94,6 +94,7 @@ class Device {
   void cancel();
   /// Cancels, and waits until no work is running.
   void shutDown();
+  void waitUntilIdle();
 
  private:
   friend class LoadedTeam;

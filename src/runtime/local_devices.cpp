@@ -44,10 +44,19 @@ Device& LocalDevices::standIn(const Device& device, int number) {
   return *(standIns_[{&device, number}] = std::move(made));
 }
 
-void LocalDevices::shutDown() {
+std::vector<Device*> LocalDevices::withStandIns() {
   std::vector<Device*> devices = all();
   const std::lock_guard lock(standInMutex_);
   for (const auto& [key, device] : standIns_) devices.push_back(device.get());
+  return devices;
+}
+
+void LocalDevices::waitUntilIdle() {
+  for (Device* device : withStandIns()) device->waitUntilIdle();
+}
+
+void LocalDevices::shutDown() {
+  const std::vector<Device*> devices = withStandIns();
   // One device may be waiting for what another computes.
   for (Device* device : devices) device->cancel();
   for (Device* device : devices) device->shutDown();

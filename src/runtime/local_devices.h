@@ -29,8 +29,11 @@ class LocalDevices {
 
   /// Cancels all work, present and future, and waits until none is running.
   void shutDown();
+  void waitUntilIdle();
 
  private:
+  std::vector<Device*> withStandIns();
+
   std::vector<std::unique_ptr<Device>> devices_;
   std::mutex standInMutex_;
   std::map<std::pair<const Device*, int>, std::unique_ptr<Device>> standIns_;

@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import re
@@ -258,3 +259,15 @@ def test_long_work_shows_progress_on_a_terminal_and_a_kill_leaves_no_output():
         process.kill()
     os.close(ours)
     assert not Path("y.npy").exists()
+
+
+def test_a_profile_names_the_line_of_each_kernel(program):
+    table = meshwright("run", program, "--profile", "--repeat", 3, "--trace", "trace.json").stdout
+    assert re.search(r"ms in 3 runs.* GFLOP/s", table)
+    assert re.search(r"100% +3 .*elementwise +f32\[2,3\].* sub +program.mlir:\d", table)
+    events = json.loads(Path("trace.json").read_text())["traceEvents"]
+    assert [event["ph"] for event in events] == ["M", "X", "X", "X"]
+
+
+def test_a_trace_overwrites_no_input(program):
+    assert "would overwrite a.npy" in refusal("run", program, "a.npy", "b.npy", "--trace", "a.npy")

@@ -84,3 +84,16 @@ def test_the_environment_and_recovering_from_a_bad_one(run_script, tmp_path):
     assert "MESHWRIGHT_THREADS must be a whole number from 1 to 1024, not 'lots'" in error
     assert (total, helpers) == ("998001.0", "6")
     assert any(tmp_path.iterdir())
+
+
+def test_cache_dir_serves_a_later_process(run_script, tmp_path):
+    script = """
+        step = lambda _, y: y * np.arange(99.0)
+        print(jax.jit(lambda x: jax.lax.fori_loop(0, 3, step, x).sum())(np.ones(99)))
+    """
+    outputs, files = [], []
+    for _ in range(2):
+        outputs.append(run_script(script, MESHWRIGHT_CACHE_DIR=str(tmp_path)))
+        files.append({path.name: path.stat().st_ino for path in tmp_path.iterdir()})
+    assert [float(output) for output in outputs] == [pytest.approx((98 * 99 / 2) ** 2)] * 2
+    assert files[0] == files[1] != {}
