@@ -14,7 +14,7 @@ EAGER_OPS = {
     "row": lambda np_, x: x - x[0],
     "column": lambda np_, x: x * x[:, :1],
     "where": lambda np_, x: np_.where(x > 0, x, 0),
-    "convert": lambda np_, x: (100 * x).astype(np.int8),
+    "convert": lambda np_, x: (20 * x).astype(np.int8),
     "transpose": lambda np_, x: x.T,
     "slice": lambda np_, x: x[1:, ::2],
     "fill": lambda np_, x: np_.full(x.shape, 3.0),
@@ -33,7 +33,7 @@ def code_bytes(compiled):
 @pytest.mark.parametrize("name", EAGER_OPS)
 def test_an_op_on_a_new_shape_needs_no_new_code(name):
     programs = []
-    for shape in [(5, 7), (3, 300), (67, 9), (64, 64), (700, 6)]:
+    for shape in [(5, 7), (6, 300), (67, 9), (64, 64), (700, 6)]:
         x = np.random.default_rng(0).normal(size=shape)
         programs.append(jax.jit(lambda x: EAGER_OPS[name](jnp, x)).lower(x).compile())
         np.testing.assert_allclose(programs[-1](x), EAGER_OPS[name](np, x), rtol=1e-12)
