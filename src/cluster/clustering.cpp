@@ -1,10 +1,14 @@
 #include "cluster/clustering.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
+
+#include "cluster/contracting_dag.h"
 
 namespace meshwright {
 
-Clustering::Clustering(OrderedDag graph, ClusterPolicy& policy, Fuel& fuel)
+template <typename Dag>
+BasicClustering<Dag>::BasicClustering(Dag graph, ClusterPolicy& policy, Fuel& fuel)
     : graph_(std::move(graph)), policy_(policy), fuel_(fuel) {
   for (int node = 0; node < graph_.size(); ++node) {
     clusters_.push_back(node);
@@ -12,7 +16,8 @@ Clustering::Clustering(OrderedDag graph, ClusterPolicy& policy, Fuel& fuel)
   }
 }
 
-bool Clustering::merge(int first, int second) {
+template <typename Dag>
+bool BasicClustering<Dag>::merge(int first, int second) {
   int survivor = clusterOf(first), absorbed = clusterOf(second);
   if (survivor == absorbed) return true;
   auto refuse = [&](llvm::StringRef reason) {
@@ -25,11 +30,11 @@ bool Clustering::merge(int first, int second) {
   // Renaming the smaller cluster keeps the total work at n log n.
   if (members_[survivor].size() < members_[absorbed].size()) std::swap(survivor, absorbed);
   switch (graph_.contract(survivor, absorbed)) {
-    case OrderedDag::Outcome::Cycle:
-      return refuse("a path between them leaves the cluster");
-    case OrderedDag::Outcome::TooFar:
+    case Dag::Outcome::Cycle:
+      return refuse(kCycleRefusal);
+    case Dag::Outcome::TooFar:
       return refuse("too much lies between them");
-    case OrderedDag::Outcome::Done:
+    case Dag::Outcome::Done:
       break;
   }
   fuel_.spend();
@@ -39,18 +44,23 @@ bool Clustering::merge(int first, int second) {
   return true;
 }
 
-llvm::SmallVector<int> Clustering::members(int cluster) const {
+template <typename Dag>
+llvm::SmallVector<int> BasicClustering<Dag>::members(int cluster) const {
   llvm::SmallVector<int> members(llvm::ArrayRef<int>{members_[cluster]});
   llvm::sort(members);
   return members;
 }
 
-std::vector<Clustering::Refusal> Clustering::refusals() const {
+template <typename Dag>
+auto BasicClustering<Dag>::refusals() const -> std::vector<Refusal> {
   std::vector<Refusal> standing = refusals_;
   std::erase_if(standing, [&](const Refusal& refusal) {
     return clusterOf(refusal.first) == clusterOf(refusal.second);
   });
   return standing;
 }
+
+template class BasicClustering<OrderedDag>;
+template class BasicClustering<ContractingDag>;
 
 }  // namespace meshwright

@@ -11,6 +11,8 @@
 
 namespace meshwright {
 
+inline constexpr llvm::StringLiteral kCycleRefusal = "a path between them leaves the cluster";
+
 /// A cluster goes by the number of one of its nodes.
 class ClusterPolicy {
  public:
@@ -21,7 +23,9 @@ class ClusterPolicy {
   virtual void merged(int survivor, int absorbed) = 0;
 };
 
-class Clustering {
+/// `Dag` is `OrderedDag` or `ContractingDag`.
+template <typename Dag>
+class BasicClustering {
  public:
   struct Refusal {
     int first, second;
@@ -29,7 +33,7 @@ class Clustering {
   };
 
   /// Each node starts as a cluster of its own.
-  Clustering(OrderedDag graph, ClusterPolicy& policy, Fuel& fuel);
+  BasicClustering(Dag graph, ClusterPolicy& policy, Fuel& fuel);
 
   /// Tries to put two nodes into one cluster, and returns whether they now are.
   bool merge(int first, int second);
@@ -38,17 +42,20 @@ class Clustering {
   /// In increasing order.
   llvm::SmallVector<int> members(int cluster) const;
   /// Its nodes are the clusters.
-  const OrderedDag& graph() const { return graph_; }
+  const Dag& graph() const { return graph_; }
   /// The requests to merge nodes that are still apart, oldest first.
   std::vector<Refusal> refusals() const;
+  const Refusal& lastRefusal() const { return refusals_.back(); }
 
  private:
-  OrderedDag graph_;
+  Dag graph_;
   ClusterPolicy& policy_;
   Fuel& fuel_;
   std::vector<int> clusters_;
   std::vector<llvm::SmallVector<int, 2>> members_;
   std::vector<Refusal> refusals_;
 };
+
+using Clustering = BasicClustering<OrderedDag>;
 
 }  // namespace meshwright
