@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -31,8 +32,12 @@ struct ClusteringOptions {
 
   /// The nodes whose outputs the caller may replace. They stay outside, as they are.
   NameSet fed;
-  /// The nodes whose outputs the caller reads. If one is clustered, they are results of the cluster.
+  /// The nodes whose outputs the caller reads. If one is clustered, they are results of the
+  /// cluster.
   NameSet fetched;
+  /// The other nodes that the caller runs. If absent, it runs all that have no users. What none of
+  /// them needs stays outside, or else it would run with the rest of its cluster.
+  std::optional<NameSet> targets;
 };
 
 }  // namespace meshwright::tf
