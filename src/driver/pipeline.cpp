@@ -6,6 +6,7 @@
 #include "memory/passes.h"
 #include "mesh/passes.h"
 #include "shard/passes.h"
+#include "simplify/int8_weights.h"
 #include "simplify/passes.h"
 
 namespace meshwright {
@@ -46,6 +47,7 @@ constexpr Pass kPipeline[] = {
     {"combine-collectives", "Make one op of small independent collectives", combineCollectives},
     // From here on no op works on an empty tensor, and complex arithmetic is spelled out.
     {"legalize", "Reduce the ops and types to those that kernels take", legalize},
+    {"read-int8-weights", "Give kernels 8-bit weights, and scale their results", readInt8Weights},
     kSimplify,
     // From here on nothing is shared again, so recomputation that the user asked for survives.
     {"decompose", "Rewrite the ops that have no kernel of their own", decompose},

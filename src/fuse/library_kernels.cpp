@@ -29,7 +29,8 @@ kernels::Convolution describe(ConvolutionOp op) {
                                       .resultBatch = result[0],
                                       .resultFeature = result[1],
                                       .featureGroups = static_cast<int64_t>(op.getFeatureGroups()),
-                                      .batchGroups = static_cast<int64_t>(op.getBatchGroups())};
+                                      .batchGroups = static_cast<int64_t>(op.getBatchGroups()),
+                                      .int8Kernel = elementOf(op.getKernel()).isInteger(8)};
   for (size_t i = 0; i < op.getStrides().size(); ++i) {
     convolution.spatial.push_back({.input = input[i + 2],
                                    .kernel = kernel[i + 2],

@@ -37,7 +37,7 @@ class DotLowering {
       if (!rhs_.has(factor)) m *= sizes_[factor];
       if (!lhs_.has(factor)) n *= sizes_[factor];
     }
-    if (!isFloat(elementOf(lhs_.value)) || k <= 4 || m * n == 1) return true;
+    if (!isFloat(elementOf(dot_->getResult(0))) || k <= 4 || m * n == 1) return true;
     return m * n <= (m == 1 || n == 1 ? kSmallMatrix : kSmallProduct) / k;
   }
 

@@ -15,8 +15,8 @@ bool nextIndex(std::vector<int64_t>& index, const Convolution& c,
   return false;
 }
 
-template <typename T>
-void convolveByDefinition(const Convolution& c, const T* input, const T* kernel, T* result) {
+template <typename T, typename Weight>
+void convolveByDefinition(const Convolution& c, const T* input, const Weight* kernel, T* result) {
   std::vector<int64_t> output(c.spatial.size()), tap(c.spatial.size());
   do {
     do {
@@ -76,6 +76,8 @@ class ConvolutionTest : public KernelTest {
   void check(Convolution c) {
     c.type = oneIn(8) ? oneOf({ElementType::I32, ElementType::I64})
                       : oneOf({ElementType::F32, ElementType::F64});
+    c.int8Kernel = c.type == ElementType::F32 && c.spatial.size() <= 5 && oneIn(3);
+    if (c.int8Kernel) return compare<float, int8_t>(c);
     if (c.type == ElementType::F32) return compare<float>(c);
     if (c.type == ElementType::F64) return compare<double>(c);
     if (c.type == ElementType::I32) return compare<uint32_t>(c);
@@ -91,13 +93,13 @@ class ConvolutionTest : public KernelTest {
   }
 
  private:
-  template <typename T>
+  template <typename T, typename Weight = T>
   void compare(Convolution& c) {
     const bool shuffled = !oneIn(3);
     const auto input =
         array<T>(arrange(c, c.inputBatch, &SpatialAxis::input, c.inputFeature, shuffled));
     const auto kernel =
-        array<T>(arrange(c, c.kernelInput, &SpatialAxis::kernel, c.kernelOutput, shuffled));
+        array<Weight>(arrange(c, c.kernelInput, &SpatialAxis::kernel, c.kernelOutput, shuffled));
     const auto result =
         array<T>(arrange(c, c.resultBatch, &SpatialAxis::result, c.resultFeature, shuffled));
     // Integers overflow, and floats are small enough for every sum to be exact.

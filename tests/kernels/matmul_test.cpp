@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "runtime/kernels/product_plan.h"
 #include "tests/kernels/harness.h"
 
 namespace meshwright::kernels {
@@ -16,6 +17,8 @@ void writeInteger(ElementType type, std::byte* array, int64_t index, int value) 
   const auto bits = std::bit_cast<uint32_t>(static_cast<float>(value));
   if (type == F64) {
     reinterpret_cast<double*>(array)[index] = value;
+  } else if (type == I8) {
+    reinterpret_cast<int8_t*>(array)[index] = static_cast<int8_t>(value);
   } else if (type == F32) {
     reinterpret_cast<float*>(array)[index] = static_cast<float>(value);
   } else if (type == BF16 || value == 0) {
@@ -37,11 +40,13 @@ class MatmulTest : public KernelTest {
   /// Checks a product of the given sizes, with random types and layouts.
   void check(Call call, const std::vector<int64_t>& batch, int64_t m, int64_t n, int64_t k) {
     Matmul p{.m = {m}, .n = {n}, .k = {k}};
-    if (oneIn(3)) {
+    if (int8Operand) {
+      p.*int8Operand = I8;
+    } else if (oneIn(3)) {
       p.lhsType = p.rhsType = p.resultType = F64;
     } else if (oneIn(3)) {
-      p.lhsType = oneOf({F32, F16, BF16});
-      p.rhsType = oneOf({F32, F16, BF16});
+      p.lhsType = oneOf({F32, F16, BF16, I8});
+      p.rhsType = oneOf({F32, F16, BF16, I8});
     }
     for (const int64_t size : batch) p.batch.push_back({size});
     std::vector<Axis> left, right, out;
@@ -68,6 +73,9 @@ class MatmulTest : public KernelTest {
   }
 
   Call someCall() { return oneOf({Call::Whole, Call::Whole, Call::Subtract, Call::Rows}); }
+
+  /// If set, that operand is I8 and the other F32.
+  ElementType Matmul::* int8Operand = nullptr;
 
  private:
   std::vector<int> integers(int64_t count) {
@@ -151,6 +159,29 @@ TEST_P(MatmulTest, ShapesThatNeedSeveralBlocks) {
 
 TEST_P(MatmulTest, LongBatchesOfTinyProducts) {
   for (int trial = 0; trial < 10; ++trial) check(someCall(), {30, 41}, 3, 2, 4);
+}
+
+TEST_P(MatmulTest, FewRowsAgainstInt8OnEitherSide) {
+  for (int trial = 0; trial < 200 && !HasFailure(); ++trial) {
+    const int64_t few = oneOf({1, 1, 2, 3, 4, 7, 8}), many = between(1, oneOf({40, 200, 5000}));
+    const int64_t k = between(1, many > 200 ? 30 : 700);
+    const bool onRight = oneIn(2);
+    int8Operand = onRight ? &Matmul::rhsType : &Matmul::lhsType;
+    check(someCall(), std::vector<int64_t>(oneIn(4), 2), onRight ? few : many, onRight ? many : few,
+          k);
+  }
+}
+
+TEST_P(MatmulTest, Int8MatrixVectorProductsPackNothing) {
+  const MatmulAxis one{1, 0, 0, 0};
+  const Product products[] = {{F32, I8, F32, one, {3072, 0, 1, 1}, {768, 1, 3072, 0}},
+                              {F32, I8, F32, one, {3072, 0, 768, 1}, {768, 1, 1, 0}},
+                              {I8, F32, F32, {3072, 768, 0, 1}, one, {768, 1, 1, 0}},
+                              {I8, F32, F32, {3072, 1, 0, 1}, one, {768, 3072, 1, 0}}};
+  for (const Product& product : products) {
+    EXPECT_TRUE(planProduct(product).streamsInt8);
+    EXPECT_EQ(planProduct(product).scratchBytes(), 0);
+  }
 }
 
 TEST_P(MatmulTest, WidensEveryHalfPrecisionValue) {

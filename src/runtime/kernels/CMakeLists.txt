@@ -14,6 +14,7 @@ meshwright_library(kernels
     fft_bundles.cpp
     fft_lanes.cpp
     fft_tables.cpp
+    int8_stream.cpp
     key_order.cpp
     key_search.cpp
     matmul.cpp

@@ -40,8 +40,8 @@ Correlation withDenseResult(Correlation c, const CorrelationPlan& plan) {
   return c;
 }
 
-template <typename T>
-void correlate(const Correlation& c, const T* input, const T* kernel, T* result,
+template <typename T, typename Weight>
+void correlate(const Correlation& c, const T* input, const Weight* kernel, T* result,
                std::byte* workspace, Workers& workers) {
   const CorrelationPlan plan = planCorrelation<T>(c, workers.count());
   const Extents counts = partCounts(plan.whole, plan.part);
@@ -71,8 +71,8 @@ void correlate(const Correlation& c, const T* input, const T* kernel, T* result,
   }
 }
 
-template <typename T>
-void convolveInPhases(const Convolution& c, const T* input, const T* kernel, T* result,
+template <typename T, typename Weight>
+void convolveInPhases(const Convolution& c, const T* input, const Weight* kernel, T* result,
                       std::byte* workspace, Workers& workers) {
   int64_t covered = 0;
   forEachPhase(c, [&](const Correlation& phase) { covered += resultCount(phase); });
@@ -173,6 +173,11 @@ int64_t workspaceBytes(const Convolution& convolution, int workers) {
 
 void run(const Convolution& convolution, const void* input, const void* kernel, void* result,
          std::byte* workspace, Workers& workers) {
+  if (convolution.int8Kernel) {
+    return convolveInPhases(convolution, static_cast<const float*>(input),
+                            static_cast<const int8_t*>(kernel), static_cast<float*>(result),
+                            workspace, workers);
+  }
   switch (convolution.type) {
     case ElementType::F32:
       return convolveFloats<float>(convolution, input, kernel, result, workspace, workers);

@@ -36,6 +36,8 @@ struct Convolution {
   std::vector<SpatialAxis> spatial;
   int64_t featureGroups = 1;
   int64_t batchGroups = 1;
+  /// Whether the kernel is I8 instead. Only for F32, in at most five spatial dimensions.
+  bool int8Kernel = false;
 };
 
 int64_t workspaceBytes(const Convolution& convolution, int workers);

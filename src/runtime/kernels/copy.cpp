@@ -7,7 +7,7 @@
 #define HWY_TARGET_INCLUDE "runtime/kernels/copy.cpp"
 #include <hwy/foreach_target.h>
 
-#include "runtime/kernels/simd-inl.h"
+#include "runtime/kernels/int8-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace meshwright::kernels::HWY_NAMESPACE {
@@ -21,6 +21,8 @@ HWY_INLINE Vector<uint32_t> loadBits(const From* from) {
   const hn::Rebind<uint16_t, Tag<float>> narrow;
   return hn::PromoteTo(Tag<uint32_t>(), hn::LoadU(narrow, reinterpret_cast<const uint16_t*>(from)));
 }
+
+HWY_INLINE Vector<float> loadWidened(const int8_t* from) { return loadInt8(from); }
 
 HWY_INLINE Vector<float> loadWidened(const Brain* from) {
   return hn::BitCast(Tag<float>(), hn::ShiftLeft<16>(loadBits(from)));
@@ -136,6 +138,8 @@ void copyAny(CopyAxis outer, CopyAxis inner, const From* from, T* to, Update upd
 void copyToF32(const CopyAxis& outer, const CopyAxis& inner, ElementType type, const void* from,
                float* to, Update update) {
   switch (type) {
+    case ElementType::I8:
+      return copyAny(outer, inner, static_cast<const int8_t*>(from), to, update);
     case ElementType::F16:
       return copyAny(outer, inner, static_cast<const Half*>(from), to, update);
     case ElementType::BF16:
@@ -178,11 +182,11 @@ std::span<CopyAxis> simplify(std::span<CopyAxis> axes) {
   return axes.first(joined);
 }
 
-template <typename T>
-void copyNested(std::span<const CopyAxis> axes, const T* from, T* to, Update update) {
+template <typename T, typename From>
+void copyNested(std::span<const CopyAxis> axes, const From* from, T* to, Update update) {
   if (axes.size() <= 2) {
     return copyMatrix(axes.size() == 2 ? axes.front() : CopyAxis{},
-                      axes.empty() ? CopyAxis{} : axes.back(), kTypeOf<T>, from, to, update);
+                      axes.empty() ? CopyAxis{} : axes.back(), kTypeOf<From>, from, to, update);
   }
   for (int64_t i = 0; i < axes[0].size; ++i) {
     copyNested(axes.subspan(1), from + i * axes[0].from, to + i * axes[0].to, update);
@@ -204,8 +208,8 @@ void copyMatrix(CopyAxis outer, CopyAxis inner, ElementType /*type*/, const void
   HWY_DYNAMIC_DISPATCH(copyToF64)(outer, inner, from, to, update);
 }
 
-template <typename T>
-void copyArray(std::span<CopyAxis> axes, const T* from, T* to, Update update) {
+template <typename T, typename From>
+void copyArray(std::span<CopyAxis> axes, const From* from, T* to, Update update) {
   axes = simplify(axes);
   // The last two axes should be those along which the two arrays are contiguous.
   for (size_t i = 0; i + 2 < axes.size(); ++i) {
@@ -215,6 +219,7 @@ void copyArray(std::span<CopyAxis> axes, const T* from, T* to, Update update) {
 }
 
 template void copyArray(std::span<CopyAxis>, const float*, float*, Update);
+template void copyArray(std::span<CopyAxis>, const int8_t*, float*, Update);
 template void copyArray(std::span<CopyAxis>, const double*, double*, Update);
 
 }  // namespace meshwright::kernels

@@ -54,9 +54,9 @@ PerAxis denseStrides(const PerAxis& sizes, const AxisOrder& order, int64_t minor
   return strides;
 }
 
-template <typename T>
+template <typename T, typename From>
 void copyBox(const PerAxis& sizes, const PerAxis& fromStrides, const PerAxis& toStrides,
-             CopyAxis lanes, const T* from, T* to, Update update = Update::Assign) {
+             CopyAxis lanes, const From* from, T* to, Update update = Update::Assign) {
   std::array<CopyAxis, kMaxWindowAxes + 1> axes;
   for (int axis = 0; axis < kMaxWindowAxes; ++axis)
     axes[axis] = {sizes[axis], fromStrides[axis], toStrides[axis]};
@@ -82,7 +82,9 @@ class CorrelationTask {
         resultOffsets_(takeArray<int64_t>(scratch, plan.boxRows())),
         depthOffsets_(takeArray<int64_t>(scratch, plan.boxDepth())) {}
 
-  void run(int64_t groupBox, const Extents& origin, const T* input, const T* kernel, T* result) {
+  template <typename Weight>
+  void run(int64_t groupBox, const Extents& origin, const T* input, const Weight* kernel,
+           T* result) {
     const PerAxis outputs = c_.all(&WindowAxis::outputs), taps = c_.all(&WindowAxis::taps);
     const int64_t group = groupBox * plan_.outputBox[kGroupAxis];
     const int64_t groups = std::min(plan_.outputBox[kGroupAxis], outputs[kGroupAxis] - group);
@@ -138,7 +140,8 @@ class CorrelationTask {
   }
 
   /// Packs panels of features; or for each feature, a panel of groups or a single column.
-  void packWeights(int64_t groups, const T* kernel) const {
+  template <typename Weight>
+  void packWeights(int64_t groups, const Weight* kernel) const {
     const PerAxis kernelStrides = c_.all(&WindowAxis::kernelStride);
     kernel += offsetOf(taps_.origin, kernelStrides);
     const int64_t width = plan_.weightWidth();
@@ -262,9 +265,9 @@ int64_t scratchBytes(const CorrelationPlan& plan) {
          arrayBytes<int64_t>(plan.boxDepth());
 }
 
-template <typename T>
+template <typename T, typename Weight>
 void correlatePart(const Correlation& correlation, const CorrelationPlan& plan, int64_t groupBox,
-                   const Extents& origin, const T* input, const T* kernel, T* result,
+                   const Extents& origin, const T* input, const Weight* kernel, T* result,
                    std::byte* scratch) {
   CorrelationTask<T>(correlation, plan, scratch).run(groupBox, origin, input, kernel, result);
 }
@@ -273,6 +276,8 @@ template int64_t scratchBytes<float>(const CorrelationPlan&);
 template int64_t scratchBytes<double>(const CorrelationPlan&);
 template void correlatePart(const Correlation&, const CorrelationPlan&, int64_t, const Extents&,
                             const float*, const float*, float*, std::byte*);
+template void correlatePart(const Correlation&, const CorrelationPlan&, int64_t, const Extents&,
+                            const float*, const int8_t*, float*, std::byte*);
 template void correlatePart(const Correlation&, const CorrelationPlan&, int64_t, const Extents&,
                             const double*, const double*, double*, std::byte*);
 

@@ -12,10 +12,11 @@ template <typename T>
 int64_t scratchBytes(const CorrelationPlan& plan);
 
 /// Computes the part that starts at `origin`, in the units of `plan.whole`, for one box of groups.
-/// `kernel` and `result` already include the correlation's offsets.
-template <typename T>
+/// `kernel` and `result` already include the correlation's offsets. `Weight` is `T`, or `int8_t`
+/// when that is `float`.
+template <typename T, typename Weight>
 void correlatePart(const Correlation& correlation, const CorrelationPlan& plan, int64_t groupBox,
-                   const Extents& origin, const T* input, const T* kernel, T* result,
+                   const Extents& origin, const T* input, const Weight* kernel, T* result,
                    std::byte* scratch);
 
 }  // namespace meshwright::kernels

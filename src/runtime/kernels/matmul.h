@@ -21,7 +21,7 @@ struct MatmulAxis {
 
 /// result[batch, m, n] = sum over k of lhs[batch, m, k] * rhs[batch, k, n]. No size is zero.
 struct Matmul {
-  /// The result is F32, with each operand F32, F16 or BF16; or all three are F64.
+  /// The result is F32, with each operand F32, F16, BF16 or I8; or all three are F64.
   ElementType lhsType = ElementType::F32;
   ElementType rhsType = ElementType::F32;
   ElementType resultType = ElementType::F32;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/kernels/copy.h"
+#include "runtime/kernels/int8_stream.h"
 #include "runtime/kernels/tasks.h"
 
 namespace meshwright::kernels {
@@ -180,6 +181,12 @@ void packPanels(const ProductPlan& plan, int64_t depth, int64_t columns, const v
 template <typename T>
 void multiplyPart(const ProductPlan& plan, const Extents& part, const void* lhs, const void* rhs,
                   T* result, Update update, std::byte* scratch, const T* panels) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (plan.streamsInt8) {
+      return streamInt8(plan.product, part, static_cast<const float*>(lhs),
+                        static_cast<const int8_t*>(rhs), result, update);
+    }
+  }
   if (plan.method == ProductPlan::Method::Dots) {
     multiplyByDots(plan, part, lhs, rhs, result, update, scratch);
   } else if (plan.isOneBlock() && panels == nullptr) {

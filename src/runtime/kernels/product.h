@@ -9,8 +9,9 @@
 
 namespace meshwright::kernels {
 
-/// Operands are F16, BF16, F32 or F64.
+/// Operands are I8, F16, BF16, F32 or F64.
 constexpr int64_t operandBytes(ElementType type) {
+  if (type == ElementType::I8) return 1;
   return type == ElementType::F32 ? 4 : type == ElementType::F64 ? 8 : 2;
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "runtime/kernels/int8_stream.h"
 #include "runtime/kernels/tasks.h"
 
 namespace meshwright::kernels {
@@ -146,8 +147,14 @@ double ProductPlan::cycles(const Extents& part) const {
 ProductPlan planProduct(const Product& product) {
   ProductPlan best{.product = withUnitStrides(product),
                    .geometry = geometryFor(product.resultType)};
-  choosePacking(best);
   const Product direct = best.product;
+  if (canStreamInt8(direct) || canStreamInt8(transposed(direct))) {
+    best.streamsInt8 = true;
+    best.swapped = !canStreamInt8(direct);
+    if (best.swapped) best.product = transposed(direct);
+    return best;
+  }
+  choosePacking(best);
   // The usual layout, with columns to fill the vectors, leaves nothing to weigh.
   if (direct.n.rhs != 1 || direct.n.result != 1 || direct.n.size < best.geometry.lanes) {
     double least = best.cycles(direct.extents());

@@ -32,6 +32,9 @@ struct ProductPlan {
   bool widenOnly = false;    ///< Whether the packed right operand keeps its rows whole.
   bool stageResult = false;  ///< Whether tiles are written to scratch memory, then scattered.
 
+  /// Whether `int8_stream.h` does the work, in place of the method and without scratch memory.
+  bool streamsInt8 = false;
+
   bool prefetchRhs = false;
   Extents block;
 

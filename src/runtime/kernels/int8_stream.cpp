@@ -1,0 +1,204 @@
+#include "runtime/kernels/int8_stream.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/int8_stream.cpp"
+#include <hwy/foreach_target.h>
+
+#include "runtime/kernels/int8-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace meshwright::kernels::HWY_NAMESPACE {
+namespace {
+
+constexpr int kWidth = kLanes<float>;
+constexpr int64_t kLineBytes = 64;
+constexpr int kMostTileRows = 4;
+/// Enough independent sums to hide the latency of an addition.
+constexpr int kSums = 8;
+
+struct Operands {
+  MatmulAxis m, n, k;
+  const float* lhs;
+  const int8_t* rhs;
+  float* result;
+  Update update;
+};
+
+/// Asks for memory in the order of its addresses, which it delivers fastest, whatever the order in
+/// which a tile reads it. The lines are those of rows `stride` apart.
+class LineRequests {
+ public:
+  LineRequests(const int8_t* base, int64_t first, int64_t length, int64_t stride)
+      : base_(base), row_(first), length_(length), stride_(stride) {}
+
+  HWY_INLINE void advance(int64_t bytes) {
+    prefetchAhead(base_, row_ + position_);
+    position_ += bytes;
+    if (position_ < length_) return;
+    position_ = 0;
+    row_ += stride_;
+  }
+
+ private:
+  const int8_t* base_;
+  int64_t row_, position_ = 0;
+  int64_t length_, stride_;
+};
+
+/// For a matrix whose columns are contiguous. Only a tile of one vector may be cut short by
+/// `count`.
+template <int kRows, int kVectors>
+HWY_INLINE void sumRowsTile(const Operands& p, int64_t row, int64_t column, int64_t count,
+                            LineRequests& requests) {
+  Vector<float> sums[kRows][kVectors];
+  MESHWRIGHT_UNROLL
+  for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = splat(0.0F);
+  const float* lhs = p.lhs + row * p.m.lhs;
+  const int8_t* rhs = p.rhs + column;
+  for (int64_t k = 0; k < p.k.size; ++k, lhs += p.k.lhs, rhs += p.k.rhs) {
+    requests.advance(std::min<int64_t>(kVectors * kWidth, kLineBytes));
+    MESHWRIGHT_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      const Vector<float> weights = loadInt8UpTo(rhs + v * kWidth, count);
+      MESHWRIGHT_UNROLL
+      for (int r = 0; r < kRows; ++r)
+        sums[r][v] = hn::MulAdd(splat(lhs[r * p.m.lhs]), weights, sums[r][v]);
+    }
+  }
+  MESHWRIGHT_UNROLL
+  for (int i = 0; i < kRows * kVectors; ++i) {
+    const int r = i / kVectors, v = i % kVectors;
+    updateUpTo(p.update, sums[r][v], p.result + (row + r) * p.m.result + column + v * kWidth,
+               count);
+  }
+}
+
+template <int kRows>
+HWY_INLINE void sumRows(const Operands& p, int64_t row) {
+  constexpr int kVectors = std::min<int>(kSums / kRows, kLineBytes / kWidth);
+  for (; row + kRows <= p.m.size; row += kRows) {
+    LineRequests requests(p.rhs, p.k.size * p.k.rhs, p.n.size, p.k.rhs);
+    int64_t column = 0;
+    for (; column + kVectors * kWidth <= p.n.size; column += kVectors * kWidth)
+      sumRowsTile<kRows, kVectors>(p, row, column, kWidth, requests);
+    for (; column < p.n.size; column += kWidth)
+      sumRowsTile<kRows, 1>(p, row, column, p.n.size - column, requests);
+  }
+  if constexpr (kRows > 1) sumRows<kRows - 1>(p, row);
+}
+
+/// Takes the matrix in blocks that stay in the level 1 cache while the next arrives.
+void multiplyByRows(const Operands& whole) {
+  constexpr int64_t kBlockDepth = 8, kBlockColumns = 4096;
+  for (int64_t column = 0; column < whole.n.size; column += kBlockColumns) {
+    Operands block = whole;
+    block.n.size = std::min(kBlockColumns, whole.n.size - column);
+    block.result += column;
+    for (int64_t k = 0; k < whole.k.size; k += kBlockDepth) {
+      block.k.size = std::min(kBlockDepth, whole.k.size - k);
+      block.lhs = whole.lhs + k * whole.k.lhs;
+      block.rhs = whole.rhs + k * whole.k.rhs + column;
+      sumRows<kMostTileRows>(block, 0);
+      block.update = continued(whole.update);
+    }
+  }
+}
+
+/// For operands that are both contiguous in depth.
+template <int kRows, int kColumns>
+HWY_INLINE void dotTile(const Operands& p, int64_t row, int64_t column) {
+  const float* lhs = p.lhs + row * p.m.lhs;
+  const int8_t* rhs = p.rhs + column * p.n.rhs;
+  Vector<float> sums[kRows * kColumns];
+  MESHWRIGHT_UNROLL
+  for (int i = 0; i < kRows * kColumns; ++i) sums[i] = splat(0.0F);
+  const auto addProducts = [&](int64_t k, int64_t count) HWY_ATTR {
+    MESHWRIGHT_UNROLL
+    for (int c = 0; c < kColumns; ++c) {
+      const Vector<float> weights = loadInt8UpTo(rhs + c * p.n.rhs + k, count);
+      MESHWRIGHT_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        Vector<float>& sum = sums[r * kColumns + c];
+        sum = hn::MulAdd(loadUpTo(lhs + r * p.m.lhs + k, count), weights, sum);
+      }
+    }
+  };
+  LineRequests requests(rhs, kSums * p.n.rhs, p.k.size, p.n.rhs);
+  int64_t k = 0;
+  for (; k + kWidth <= p.k.size; k += kWidth) {
+    requests.advance(std::min<int64_t>(kColumns * kWidth, kLineBytes));
+    addProducts(k, kWidth);
+  }
+  if (k < p.k.size) addProducts(k, p.k.size - k);
+
+  float totals[kRows * kColumns + kWidth];
+  sumEach<float>(sums, totals);
+  for (int i = 0; i < kRows * kColumns; ++i) {
+    applyUpdate(p.update, totals[i],
+                p.result[(row + i / kColumns) * p.m.result + (column + i % kColumns) * p.n.result]);
+  }
+}
+
+template <int kRows>
+HWY_INLINE void dotRows(const Operands& p, int64_t row, int64_t begin, int64_t end) {
+  constexpr int kColumns = std::min<int>(kSums / kRows, kLineBytes / kWidth);
+  for (; row + kRows <= p.m.size; row += kRows) {
+    int64_t column = begin;
+    for (; column + kColumns <= end; column += kColumns) dotTile<kRows, kColumns>(p, row, column);
+    for (; column < end; ++column) dotTile<kRows, 1>(p, row, column);
+  }
+  if constexpr (kRows > 1) dotRows<kRows - 1>(p, row, begin, end);
+}
+
+void multiplyByDots(const Operands& p) {
+  for (int64_t column = 0; column < p.n.size; column += kSums)
+    dotRows<kMostTileRows>(p, 0, column, std::min(column + kSums, p.n.size));
+}
+
+}  // namespace
+
+void streamPart(const Product& product, const Extents& part, const float* lhs, const int8_t* rhs,
+                float* result, Update update, bool byDots) {
+  Operands p{product.m, product.n, product.k, lhs, rhs, result, update};
+  p.m.size = part.rows;
+  p.n.size = part.columns;
+  p.k.size = part.depth;
+  byDots ? multiplyByDots(p) : multiplyByRows(p);
+}
+
+}  // namespace meshwright::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace meshwright::kernels {
+namespace {
+
+/// With more rows, widening the matrix once for all of them is faster.
+constexpr int64_t kMostStreamedRows = 8;
+/// Along a shorter axis most lanes would be empty.
+constexpr int64_t kShortestAxis = 16;
+
+bool suitsRows(const Product& p) {
+  return p.n.rhs == 1 && p.n.result == 1 && p.n.size >= kShortestAxis;
+}
+
+bool suitsDots(const Product& p) {
+  return p.k.rhs == 1 && p.k.lhs == 1 && p.k.size >= kShortestAxis;
+}
+
+}  // namespace
+
+HWY_EXPORT(streamPart);
+
+bool canStreamInt8(const Product& product) {
+  return product.lhsType == ElementType::F32 && product.rhsType == ElementType::I8 &&
+         product.m.size <= kMostStreamedRows && (suitsRows(product) || suitsDots(product));
+}
+
+void streamInt8(const Product& product, const Extents& part, const float* lhs, const int8_t* rhs,
+                float* result, Update update) {
+  HWY_DYNAMIC_DISPATCH(streamPart)(product, part, lhs, rhs, result, update, suitsDots(product));
+}
+
+}  // namespace meshwright::kernels
+#endif
