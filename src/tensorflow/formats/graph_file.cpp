@@ -4,6 +4,7 @@
 
 #include "tensorflow/formats/schema.h"
 #include "tensorflow/formats/text_format.h"
+#include "tensorflow/formats/text_scanner.h"
 
 namespace meshwright::tf {
 namespace {
@@ -23,6 +24,11 @@ constexpr std::string_view kTypes[] = {kGraphDef, kMetaGraphDef, kSavedModel};
 bool isText(std::string_view bytes) {
   return std::ranges::none_of(
       bytes, [](uint8_t byte) { return byte < '\t' || (byte > '\r' && byte < ' '); });
+}
+
+std::string_view withoutByteOrderMark(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
 }
 
 void refuseOtherFormats(std::string_view bytes) {
@@ -74,11 +80,9 @@ std::string replaceField(std::string_view message, uint32_t number, std::string_
 }  // namespace
 
 GraphFile::GraphFile(std::string_view bytes) : binary_{bytes} {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   refuseOtherFormats(bytes);
   if (isText(bytes)) {
-    if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
-    EncodedMessage encoded = encodeText(bytes, kTypes);
+    EncodedMessage encoded = encodeText(withoutByteOrderMark(bytes), kTypes);
     type_ = encoded.type;
     binary_ = SharedBytes::own(std::move(encoded.bytes));
   } else {
@@ -89,6 +93,19 @@ GraphFile::GraphFile(std::string_view bytes) : binary_{bytes} {
   metaGraph_ = type_ == kSavedModel ? chooseMetaGraph(binary_.view) : binary_.view;
   graph_ = bytesIn(metaGraph_, field("MetaGraphDef", "graph_def"));
   if (graph_.empty()) throw Malformed("this " + std::string(type_) + " has no graph");
+}
+
+bool GraphFile::isAtStartOf(std::string_view bytes) {
+  constexpr size_t kEnough = 1 << 10;
+  if (!isText(bytes.substr(0, kEnough))) {
+    // The key of field 1 as a message, or as the version of a SavedModel.
+    return bytes.starts_with('\n') || bytes.starts_with("\b\1");
+  }
+  TextScanner scanner(withoutByteOrderMark(bytes));
+  const std::string_view word = scanner.word();
+  return (scanner.peek() == '{' || scanner.peek() == ':') &&
+         (word == "node" || word == "library" || word == "versions" || word == "meta_info_def" ||
+          word == "saved_model_schema_version");
 }
 
 std::string GraphFile::withGraph(std::string_view graph) const {

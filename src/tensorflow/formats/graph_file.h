@@ -17,6 +17,8 @@ class GraphFile {
   /// `bytes` must outlive it.
   explicit GraphFile(std::string_view bytes);
 
+  static bool isAtStartOf(std::string_view bytes);
+
   /// The MetaGraphDef tagged `serve`, or else the first. Empty if the file is a bare GraphDef.
   std::string_view metaGraph() const { return metaGraph_; }
   std::string_view graph() const { return graph_; }

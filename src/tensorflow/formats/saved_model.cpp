@@ -36,22 +36,12 @@ std::map<std::string, SignatureTensor> decodeTensors(std::string_view signature,
 }
 
 void decodeEntryPoints(std::string_view metaGraph, MetaGraph& graph) {
-  for (const auto entry : repeatedIn(metaGraph, field("MetaGraphDef", "collection_def"))) {
-    const std::string_view name = bytesIn(entry, kKey);
-    if (name != "saved_model_main_op" && name != "legacy_init_op") continue;
-    const auto nodes = bytesIn(bytesIn(entry, kValue), field("CollectionDef", "node_list"));
-    graph.initializerNode = bytesIn(nodes, field("NodeList", "value"));
-  }
   for (const auto entry : repeatedIn(metaGraph, field("MetaGraphDef", "signature_def"))) {
     const std::string name(bytesIn(entry, kKey));
+    if (name == "__saved_model_init_op" || name == "__saved_model_train_op") continue;
     const std::string_view message = bytesIn(entry, kValue);
-    Signature signature = {decodeTensors(message, field("SignatureDef", "inputs")),
-                           decodeTensors(message, field("SignatureDef", "outputs"))};
-    if (name == "__saved_model_init_op") {
-      graph.initializerNode = signature.outputs[name].tensorName;
-    } else if (name != "__saved_model_train_op") {
-      graph.signatures[name] = std::move(signature);
-    }
+    graph.signatures[name] = {decodeTensors(message, field("SignatureDef", "inputs")),
+                              decodeTensors(message, field("SignatureDef", "outputs"))};
   }
   graph.restoreNode = bytesIn(bytesIn(metaGraph, field("MetaGraphDef", "saver_def")),
                               field("SaverDef", "restore_op_name"));
@@ -107,6 +97,14 @@ bool isTensorFlowPath(const std::string& path) {
   return extension == ".pb" || extension == ".pbtxt" || extension == ".meta";
 }
 
+bool startsLikeGraph(std::string_view contents) { return GraphFile::isAtStartOf(contents); }
+
+std::string checkpointPrefixOf(const std::string& graphPath) {
+  fs::path file = graphPath;
+  if (file.extension() == ".meta") return file.replace_extension();
+  return file.parent_path() / "variables" / "variables";
+}
+
 Result<SavedModel> readSavedModel(const std::string& path) {
   const fs::path file = graphFileIn(path).value_or(path);
   if (isFolder(file)) {
@@ -115,12 +113,14 @@ Result<SavedModel> readSavedModel(const std::string& path) {
   }
   const Result<SharedBytes> contents = readFile(file);
   if (!contents.ok()) return contents.status();
-  Result<MetaGraph> graph = readMetaGraph(contents->view, file);
+  return readSavedModel(file, contents->view);
+}
+
+Result<SavedModel> readSavedModel(const std::string& path, std::string_view contents) {
+  Result<MetaGraph> graph = readMetaGraph(contents, path);
   if (!graph.ok()) return graph.status();
-  SavedModel model = {file, *std::move(graph)};
-  const std::string prefix = file.extension() == ".meta"
-                                 ? fs::path(file).replace_extension()
-                                 : file.parent_path() / "variables" / "variables";
+  SavedModel model = {path, *std::move(graph)};
+  const std::string prefix = checkpointPrefixOf(path);
   if (model.graph.restoreNode.empty() || !isPresent(prefix + ".index")) return model;
   Result<Checkpoint> checkpoint = Checkpoint::open(prefix);
   if (!checkpoint.ok()) return checkpoint.status();

@@ -34,8 +34,6 @@ struct MetaGraph {
   std::map<std::string, Signature> signatures;
   /// The node that restores the variables from a checkpoint, if any.
   std::string restoreNode;
-  /// The node that runs after that, to fill tables and the like, if any.
-  std::string initializerNode;
   /// The encoded `SavedObjectGraph` of a model saved by TensorFlow 2.
   std::string objectGraph;
 };
@@ -63,9 +61,16 @@ struct SavedModel {
 /// Whether `path` is a folder with a `saved_model.pb` or `saved_model.pbtxt`, or a file whose name
 /// ends in `.pb`, `.pbtxt` or `.meta`.
 bool isTensorFlowPath(const std::string& path);
+/// Whether `contents` start as a graph file does.
+bool startsLikeGraph(std::string_view contents);
+
+/// Where the checkpoint of a graph file would be.
+std::string checkpointPrefixOf(const std::string& graphPath);
 
 /// `path` is a SavedModel's folder or its graph file; `PREFIX.meta` beside the checkpoint `PREFIX`;
 /// or any GraphDef.
 Result<SavedModel> readSavedModel(const std::string& path);
+/// For a graph file that has been read already, since it may be a pipe.
+Result<SavedModel> readSavedModel(const std::string& path, std::string_view contents);
 
 }  // namespace meshwright::tf
