@@ -41,3 +41,6 @@ meshwright_fuzzer(arrays
 meshwright_fuzzer(executable
   SOURCES codegen/host_target.cpp driver/container.cpp driver/native_section.cpp
   DEPENDS meshwright_ir ZLIB::ZLIB)
+
+meshwright_fuzzer(graph_def DEPENDS meshwright_tensorflow_formats)
+meshwright_fuzzer(checkpoint DEPENDS meshwright_tensorflow_formats)

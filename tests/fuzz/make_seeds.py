@@ -1,6 +1,7 @@
 """Writes small valid inputs for each fuzz target, into a folder of its name."""
 
 import argparse
+import importlib.util
 import io
 import json
 import struct
@@ -168,6 +169,8 @@ def main():
     jax.config.update("jax_platforms", "cpu")
     jax.config.update("jax_num_cpu_devices", 4)
     seeds = [*program_seeds(), *sharding_seeds(), *array_seeds(), *packing_seeds()]
+    if importlib.util.find_spec("tensorflow"):
+        seeds += importlib.import_module("tensorflow_seeds").seeds()
     seeds += [("plan", name, contents) for target, name, contents in seeds if target == "hlo"]
     for target, name, contents in seeds:
         (options.corpus / target).mkdir(parents=True, exist_ok=True)

@@ -11,6 +11,7 @@ ROOT = Path(__file__).parents[2]
 # TensorFlow reads this when it is imported.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 sys.path.append(str(ROOT / "benchmarks"))
+sys.path.append(str(ROOT / "tests/cli"))
 
 
 @pytest.fixture(scope="session")

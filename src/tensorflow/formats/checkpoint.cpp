@@ -69,7 +69,7 @@ std::optional<std::vector<std::string>> decodeStrings(std::string_view bytes, in
     const uint64_t length = lengths.emplace_back(protobuf::takeVarint(bytes));
     appendLittleEndian(words, length, length > UINT32_MAX ? 8 : 4);
   }
-  if (bytes.size() < 4 || maskChecksum(crc32c(bytes, crc32c(words))) != checksum) {
+  if (bytes.size() < 4 || !isStoredAs(crc32c(bytes, crc32c(words)), checksum)) {
     return std::nullopt;
   }
   bytes.remove_prefix(4);
@@ -188,7 +188,7 @@ Result<std::string_view> Checkpoint::verifiedElements(std::string_view key,
         key, "is " + shape.toString() + ", but has " + std::to_string(entry.size) + " bytes");
   }
   Result<std::string_view> bytes = storedBytes(key, entry);
-  if (!bytes.ok() || maskChecksum(crc32c(*bytes)) == entry.checksum) return bytes;
+  if (!bytes.ok() || isStoredAs(crc32c(*bytes), entry.checksum)) return bytes;
   return blameShard(key, entry, kBadChecksum);
 }
 

@@ -38,4 +38,6 @@ uint32_t crc32c(std::string_view bytes, uint32_t before) {
 
 uint32_t maskChecksum(uint32_t checksum) { return std::rotr(checksum, 15) + 0xA282EAD8; }
 
+bool isStoredAs(uint32_t checksum, uint32_t stored) { return maskChecksum(checksum) == stored; }
+
 }  // namespace meshwright::tf

@@ -29,8 +29,8 @@ std::string_view takeBlock(std::string_view& handle, std::string_view file) {
     throw Malformed("a block lies beyond the end of the file", where);
   }
   const std::string_view block = file.substr(offset, size);
-  if (maskChecksum(crc32c(file.substr(offset, size + 1))) !=
-      loadLittleEndian(file, offset + size + 1, 4)) {
+  if (!isStoredAs(crc32c(file.substr(offset, size + 1)),
+                  loadLittleEndian(file, offset + size + 1, 4))) {
     throw Malformed("a block's checksum does not match; the file is damaged", block.data());
   }
   if (file[offset + size] != 0) {
