@@ -54,6 +54,7 @@ meshwright_library(import MLIR
     lowering/reductions.cpp
     lowering/shape_inference.cpp
     lowering/shardings.cpp
+    philox.cpp
     raw_elements.cpp
     sharding/hlo_syntax.cpp
     sharding/manual_outlining.cpp

@@ -1,15 +1,16 @@
 // Batch normalisation, as sums and arithmetic in at least `f32`.
 #include "import/lowering/rules.h"
-#include "ir/formula.h"
+#include "ir/channels.h"
 
 namespace meshwright {
 namespace {
 
-/// Moves between tensors of the first operand's shape and vectors along its feature dimension.
-class Features {
+/// The channels of the first operand.
+class Features : public Channels {
  public:
   explicit Features(OpLowering& op)
-      : op_(op),
+      : Channels(op, shapeOf(op.operand()), op.integer("feature_index")),
+        op_(op),
         shape_(shapeOf(op.operand())),
         dimension_(op.integer("feature_index")),
         epsilon_(op.real("epsilon")),
@@ -28,13 +29,6 @@ class Features {
   }
 
   Term operand(size_t index) { return Term(op_, op_.operand(index)).to(element_); }
-  Term spread(Term vector) { return {op_, op_.broadcast(vector.value(), shape_, dimension_)}; }
-  Term sum(Term tensor) { return {op_, op_.reduce(PointwiseKind::Add, tensor.value(), others())}; }
-  Term mean(Term tensor) {
-    double count = 1;
-    for (int64_t d : others()) count *= static_cast<double>(shape_[d]);
-    return sum(tensor) / count;
-  }
   Term deviation(Term variance) { return (variance + epsilon_).apply(PointwiseKind::Sqrt); }
   /// Operands 1 and 2 are the scale and the offset.
   Term normalize(Term centered, Term variance) {
@@ -42,12 +36,6 @@ class Features {
   }
 
  private:
-  Dimensions others() const {
-    auto dimensions = llvm::to_vector<6>(llvm::seq<int64_t>(std::ssize(shape_)));
-    llvm::erase(dimensions, dimension_);
-    return dimensions;
-  }
-
   OpLowering& op_;
   ArrayRef<int64_t> shape_;
   int64_t dimension_;
@@ -78,8 +66,7 @@ Values lowerGradient(OpLowering& op) {
   Term normal =
       (features.operand(0) - features.spread(features.operand(2))) / features.spread(deviation);
   Term along = gradient * normal;
-  Term residual = gradient - features.spread(features.mean(gradient)) -
-                  normal * features.spread(features.mean(along));
+  Term residual = features.residual(gradient, normal, along);
   Term ofInput = residual * features.spread(features.operand(1) / deviation);
   return op.convertToResults(
       {ofInput.value(), features.sum(along).value(), features.sum(gradient).value()});

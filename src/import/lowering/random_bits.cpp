@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "import/lowering/rules.h"
+#include "import/philox.h"
 #include "ir/formula.h"
 
 namespace meshwright {
@@ -33,7 +34,6 @@ class Generator {
   using Halves = std::array<Value, 2>;
 
   Halves encryptThreefry(Halves block, Halves key);
-  std::array<Value, 4> encryptPhilox(std::array<Value, 4> block, Halves key);
 
   /// `rhs` may be a scalar.
   Value apply(PointwiseKind kind, Value lhs, Value rhs) {
@@ -116,36 +116,18 @@ RandomBits Generator::threefry() {
   return {state, op_.reshape(enough, shape_)};
 }
 
-std::array<Value, 4> Generator::encryptPhilox(std::array<Value, 4> block, Halves key) {
-  constexpr uint32_t kMultipliers[] = {0xD2511F53, 0xCD9E8D57};
-  constexpr uint32_t kKeySteps[] = {0x9E3779B9, 0xBB67AE85};
-  for (int round = 0; round < 10; ++round) {
-    if (round > 0) key = {apply(Add, key[0], kKeySteps[0]), apply(Add, key[1], kKeySteps[1])};
-    Halves first = split(apply(Mul, op_.convert(block[0], u64_), kMultipliers[0]));
-    Halves second = split(apply(Mul, op_.convert(block[2], u64_), kMultipliers[1]));
-    block = {apply(Xor, apply(Xor, second[1], block[1]), key[0]), second[0],
-             apply(Xor, apply(Xor, first[1], block[3]), key[1]), first[0]};
-  }
-  return block;
-}
-
 RandomBits Generator::philox() {
   int64_t count = productOf(shape_), perBlock = wide_ ? 2 : 4;
   int64_t blocks = llvm::divideCeilSigned(count, perBlock);
   // The counter has 128 bits. In a state of two words, the key is also its high half.
   Value low = stateWord(1), high = stateWord(countOf(state_) == 3 ? 2 : 0);
-  auto highHalfOf = [&](Value advanced) {
-    return apply(Add, op_.convert(apply(Lt, advanced, low), u64_), high);
-  };
-  Value lows = countFrom(low, blocks);
-  Halves front = split(lows), back = split(highHalfOf(lows));
-  std::array<Value, 4> bits =
-      encryptPhilox({front[0], front[1], back[0], back[1]}, split(stateWord(0)));
+  std::array<Value, 4> bits = philoxBlocks(op_, stateWord(0), low, high, blocks);
   Value all = wide_ ? stack({join(bits[0], bits[1]), join(bits[2], bits[3])}, {blocks}, 1)
                     : stack(bits, {blocks}, 1);
   Value enough = op_.sliceAlong(op_.reshape(all, blocks * perBlock), 0, 0, count);
   Value nextLow = apply(Add, low, blocks);
-  return {nextState({nextLow, highHalfOf(nextLow)}), op_.reshape(enough, shape_)};
+  Value nextHigh = apply(Add, op_.convert(apply(Lt, nextLow, low), u64_), high);
+  return {nextState({nextLow, nextHigh}), op_.reshape(enough, shape_)};
 }
 
 Values generateBits(OpLowering& op, RankedTensorType type) {

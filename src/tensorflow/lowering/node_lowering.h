@@ -6,6 +6,8 @@
 
 namespace meshwright::tf {
 
+struct Rule;
+
 /// A getter that meets something missing or ill-formed fails, and returns something harmless. So a
 /// rule reads all that it needs, and then returns nothing unless `ok()`. What it builds is verified
 /// as soon as it returns.
@@ -17,6 +19,7 @@ class NodeLowering : public TensorBuilder {
   const Node& node() const { return node_; }
   ArrayRef<Value> inputs() const { return inputs_; }
   Value input(size_t index = 0) const { return inputs_[index]; }
+  Term term(Value value) { return {*this, value}; }
 
   bool ok() const { return function_.ok(); }
   /// Unless `holds`, fails with "node 'name' (Op) needs <requirement>". Returns `ok()`.
@@ -45,19 +48,34 @@ class NodeLowering : public TensorBuilder {
 
   /// The elements of integers or booleans, if they follow from constants and shapes.
   std::optional<Dimensions> tryIntegers(Value value) { return function_.known().integersOf(value); }
-  /// The elements of an input that must do so.
+  /// The elements of an input that must do so. They saturate just beyond `kMaxElements` either way,
+  /// so sums of a few cannot overflow.
   Dimensions knownIntegers(size_t index);
   int64_t knownInteger(size_t index);
+  /// The same for an input that must be a vector.
+  Dimensions knownVector(size_t index);
+  /// Fails because the elements of an input are needed but not known.
+  Values needsValueOf(size_t index);
   /// A constant of an integer type.
   Value integers(ArrayRef<int64_t> numbers, ArrayRef<int64_t> shape, Type element);
 
+  /// Applies the rule of another op to other inputs, with this node's attributes.
+  Values lowerAs(std::string_view op, ArrayRef<Value> inputs);
   /// Builds the body of the library's function `name` at the builder's place.
   Values inlineCall(std::string_view name, ValueRange arguments);
 
  private:
+  bool checkInputs(const Rule& rule, ArrayRef<Value> inputs);
+
   FunctionLowering& function_;
   const Node& node_;
   ArrayRef<Value> inputs_;
 };
+
+/// "node 'name' (Op)", for messages.
+std::string subjectOf(const Node& node);
+
+/// Null unless `tensor` is numeric and well formed.
+mlir::DenseElementsAttr elementsOf(const Tensor& tensor, mlir::MLIRContext* context);
 
 }  // namespace meshwright::tf

@@ -33,11 +33,39 @@ struct Rule {
   ///   -  anything; it is not lowered, and is null
   std::string_view inputs;
   Types types = kAnyType;
+  /// Says why a node's attributes cannot be compiled, if they cannot.
+  std::optional<std::string> (*refusal)(const Node&) = nullptr;
+
+  /// `inputs` without stars, for a node that has `count` of them. Absent if it cannot.
+  std::optional<std::string> lettersFor(size_t count) const;
+  bool takes(ElementType element) const;
 };
 
 /// Null if the op has no lowering.
 const Rule* findRule(std::string_view op);
 
+ArrayRef<Rule> activationRules();
+ArrayRef<Rule> batchNormRules();
+ArrayRef<Rule> binaryRules();
+ArrayRef<Rule> contractionRules();
+ArrayRef<Rule> convolutionRules();
+ArrayRef<Rule> fusedRules();
+ArrayRef<Rule> gatherRules();
+ArrayRef<Rule> matrixRules();
+ArrayRef<Rule> movementRules();
+ArrayRef<Rule> optimizerRules();
+ArrayRef<Rule> paddingRules();
+ArrayRef<Rule> poolingRules();
+ArrayRef<Rule> randomRules();
+ArrayRef<Rule> reductionRules();
+ArrayRef<Rule> resizeRules();
+ArrayRef<Rule> scatterRules();
+ArrayRef<Rule> shapeRules();
+ArrayRef<Rule> sliceRules();
+ArrayRef<Rule> softmaxRules();
+ArrayRef<Rule> spectralRules();
+ArrayRef<Rule> structureRules();
+ArrayRef<Rule> unaryRules();
 /// Calls, If, Case and While.
 ArrayRef<Rule> controlFlowRules();
 ArrayRef<Rule> listRules();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tensorflow/graph/graph.h"
+#include "tensorflow/passes/calls.h"
 
 namespace meshwright::tf {
 
@@ -36,7 +37,25 @@ class Support {
   std::vector<bool> compileTimeArgumentsOf(const Function& function);
 
  private:
+  using Arguments = std::vector<bool>;
+
+  std::optional<std::string> refusalOfCallee(const std::string& name);
+
+  /// The arguments whose values go into `wanted`.
+  Arguments argumentsBehind(const Function& function, std::vector<Output> wanted);
+  /// The arguments of a library function whose values go into a result or, if that is -1, that its
+  /// own nodes need.
+  const Arguments& argumentsBehind(const std::string& callee, int result);
+  /// The inputs of a call, If, Case or While whose values go into an output or, if that is -1, that
+  /// its callees need.
+  std::vector<bool> inputsBehind(const Node& node, const CallSite& site, int output);
+  bool growsList(const std::string& callee);
+
   const Library& library_;
+  std::map<std::string, std::optional<std::string>> refusals_;
+  std::map<std::pair<std::string, int>, Arguments> argumentsBehind_;
+  std::map<std::string, bool> growsList_;
+  int callDepth_ = 0;
 };
 
 /// The ops that have a lowering, sorted.
