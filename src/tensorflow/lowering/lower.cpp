@@ -15,47 +15,6 @@
 namespace meshwright::tf {
 namespace {
 
-/// Lists every node that cannot be compiled, here or in a callee, with a line for each op and
-/// reason.
-Status checkSupport(const Function& entry, const Library& library) {
-  struct Group {
-    const Node* first = nullptr;
-    int count = 0;
-  };
-  std::map<std::pair<std::string, std::string>, Group> groups;
-  Support support(library);
-  std::vector<const Function*> pending = {&entry};
-  std::set<const Function*> seen = {&entry};
-  while (!pending.empty()) {
-    const Function& function = *pending.back();
-    pending.pop_back();
-    const Result<std::vector<NodeId>> schedule = scheduleOf(function);
-    if (!schedule.ok()) return schedule.status();
-    for (NodeId id : *schedule) {
-      const Node& node = function.body.nodes[id];
-      if (const std::optional<CallSite> site = callSiteOf(node, library)) {
-        for (const std::string& name : site->callees) {
-          const auto callee = library.find(name);
-          if (callee != library.end() && seen.insert(&callee->second).second) {
-            pending.push_back(&callee->second);
-          }
-        }
-      } else if (const std::optional<std::string> refusal = support.refusalOf(node)) {
-        Group& group = groups[{node.op, *refusal}];
-        if (group.count++ == 0) group.first = &node;
-      }
-    }
-  }
-  if (groups.empty()) return {};
-  std::string message = "unsupported ops:";
-  for (const auto& [key, group] : groups) {
-    message += "\n  " + subjectOf(*group.first);
-    if (group.count > 1) message += " and " + std::to_string(group.count - 1) + " more";
-    message += ": " + key.second;
-  }
-  return {StatusCode::Unimplemented, std::move(message)};
-}
-
 Status checkArguments(const Function& function, std::span<const Argument> arguments) {
   for (auto [id, argument] : llvm::zip(function.arguments, arguments)) {
     if (Status limits = checkLimits(argument.shape); !limits.ok()) return limits;
@@ -99,6 +58,45 @@ Status verifyModule(mlir::ModuleOp module) {
 }
 
 }  // namespace
+
+Status checkSupport(const Function& entry, const Library& library) {
+  struct Group {
+    const Node* first = nullptr;
+    int count = 0;
+  };
+  std::map<std::pair<std::string, std::string>, Group> groups;
+  Support support(library);
+  std::vector<const Function*> pending = {&entry};
+  std::set<const Function*> seen = {&entry};
+  while (!pending.empty()) {
+    const Function& function = *pending.back();
+    pending.pop_back();
+    const Result<std::vector<NodeId>> schedule = scheduleOf(function);
+    if (!schedule.ok()) return schedule.status();
+    for (NodeId id : *schedule) {
+      const Node& node = function.body.nodes[id];
+      if (const std::optional<CallSite> site = callSiteOf(node, library)) {
+        for (const std::string& name : site->callees) {
+          const auto callee = library.find(name);
+          if (callee != library.end() && seen.insert(&callee->second).second) {
+            pending.push_back(&callee->second);
+          }
+        }
+      } else if (const std::optional<std::string> refusal = support.refusalOf(node)) {
+        Group& group = groups[{node.op, *refusal}];
+        if (group.count++ == 0) group.first = &node;
+      }
+    }
+  }
+  if (groups.empty()) return {};
+  std::string message = "unsupported ops:";
+  for (const auto& [key, group] : groups) {
+    message += "\n  " + subjectOf(*group.first);
+    if (group.count > 1) message += " and " + std::to_string(group.count - 1) + " more";
+    message += ": " + key.second;
+  }
+  return {StatusCode::Unimplemented, std::move(message)};
+}
 
 Result<Lowered> lower(const Function& function, const Library& library,
                       std::span<const Argument> arguments, mlir::MLIRContext& context,

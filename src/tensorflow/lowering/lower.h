@@ -39,6 +39,10 @@ struct Lowered {
   std::vector<std::string> faults;
 };
 
+/// Lists every node that cannot be compiled, in `entry` or in what it calls, with a line for each
+/// op and reason.
+Status checkSupport(const Function& entry, const Library& library);
+
 /// Lowers a function that `prepare` gave, with the library that its calls name. The error is
 /// `Unimplemented` if there are nodes that cannot be compiled, all of which it lists, or if a node
 /// needs a value that is known only at run time. It is `InvalidArgument`, and names the node, if
