@@ -25,6 +25,9 @@ struct VariableOp {
 /// Absent unless `op` reads or writes variables in a way that `prepare` can promote.
 std::optional<VariableOp> variableOpOf(std::string_view op);
 
+/// The same, but also for the ops on stacks and TensorArrays, which are variables that hold a list.
+std::optional<VariableOp> handleOpOf(std::string_view op);
+
 /// What a node does to any variable, itself or in the functions that it reaches. An undefined
 /// callee may do anything.
 Access accessOf(const Node& node, const Library& library);

@@ -1,0 +1,17 @@
+// Checks what the other passes assume of functions and of the ops that run them.
+#pragma once
+
+#include "support/status.h"
+#include "tensorflow/graph/graph.h"
+
+namespace meshwright::tf {
+
+/// Passes may recurse this deep into callees.
+inline constexpr int kMaxCallDepth = 100;
+
+/// In `function` and all that it reaches: each callee is defined, and its signature agrees with the
+/// call's inputs and type attributes; no function calls itself; and each result has a value. The
+/// error names the function and the node.
+Status verifyCalls(const Function& function, const Library& library);
+
+}  // namespace meshwright::tf
