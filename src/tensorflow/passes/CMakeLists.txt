@@ -1,5 +1,6 @@
 meshwright_library(tensorflow_passes
   SOURCES
+    branch_contexts.cpp
     calls.cpp
     decompose_lists.cpp
     decompose_stacks.cpp
@@ -12,6 +13,10 @@ meshwright_library(tensorflow_passes
     policies.cpp
     prepare.cpp
     promote_variables.cpp
+    rebuild_conditionals.cpp
+    rebuild_control_flow.cpp
+    rebuild_loops.cpp
+    rebuild_round.cpp
     resource_aliases.cpp
     resource_effects.cpp
     verify_calls.cpp

@@ -4,15 +4,10 @@
 #include <optional>
 
 #include "tensorflow/graph/editing.h"
+#include "tensorflow/passes/dataflow_ops.h"
 #include "tensorflow/passes/node_error.h"
 
 namespace meshwright::tf {
-namespace {
-
-bool isEnter(const Node& node) { return node.op == "Enter" || node.op == "RefEnter"; }
-bool isExit(const Node& node) { return node.op == "Exit" || node.op == "RefExit"; }
-
-}  // namespace
 
 Result<Frames> findFrames(const Graph& graph) {
   Frames found{{{}}, std::vector<int>(graph.nodes.size(), Frames::kRoot)};

@@ -25,6 +25,7 @@ Function outline(const Graph& graph, const Region& region, std::string name) {
   for (const NodeId id : region.nodes) copies[id] = body.add(graph.nodes[id]);
 
   const auto translate = [&](Output output) -> Output {
+    while (region.substitutes.contains(output)) output = region.substitutes.at(output);
     if (const auto copy = copies.find(output.node); copy != copies.end()) {
       return {copy->second, output.index};
     }

@@ -1,6 +1,7 @@
 // Copies a set of nodes into a function of its own.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Region {
   std::vector<TypedOutput> results;
   /// The nodes that must run even though no result needs them.
   std::vector<NodeId> controlResults;
+  /// Values to be read in place of others, which are then not needed. They may chain.
+  std::map<Output, Output> substitutes;
 };
 
 /// Nodes keep their names, and the control edges among them. Those from outside are dropped: they

@@ -1,16 +1,24 @@
 #include "tensorflow/passes/prepare.h"
 
-#include "tensorflow/graph/editing.h"
 #include "tensorflow/passes/calls.h"
 #include "tensorflow/passes/decompose_lists.h"
 #include "tensorflow/passes/node_error.h"
 #include "tensorflow/passes/promote_variables.h"
+#include "tensorflow/passes/rebuild_control_flow.h"
 #include "tensorflow/passes/verify_calls.h"
 
 namespace meshwright::tf {
 
 Result<Prepared> prepare(Function function, const Library& library) {
   Library callees = reachableFrom(function.body, library);
+  std::vector<Function*> functions{&function};
+  for (auto& [name, callee] : callees) functions.push_back(&callee);
+  for (Function* each : functions) {
+    const RebuildReport report = rebuildControlFlow(*each, callees);
+    if (!report.refusals.empty()) {
+      return within(each->name, {StatusCode::Unimplemented, report.refusals.front()});
+    }
+  }
   if (Status status = verifyCalls(function, callees); !status.ok()) return status;
 
   Result<std::vector<PromotedVariable>> variables = promoteVariables(function, callees);
