@@ -38,6 +38,10 @@ void delayReceives(mlir::Block& block) {
       deliver(deliver, &op);
     }
   }
+  // What is left has no reader, and its input may have moved past it.
+  for (ReshapeOp reshape : llvm::to_vector(block.getOps<ReshapeOp>())) {
+    if (delayed.contains(reshape)) reshape->moveBefore(block.getTerminator());
+  }
 }
 
 }  // namespace

@@ -296,7 +296,11 @@ def test_a_loop_sends_its_predicate_once_a_test(trips):
         ("bool[]", "it ends a loop")
     ]
     assert "while {receive from 0} do {" in report.meshes[1].order
-    assert_agrees(meshwright.jit(function)(*args), function, *args)
+    with meshwright.profile() as profile:
+        result = meshwright.jit(function)(*args)
+    assert_agrees(result, function, *args)
+    receives = sum(kernel.calls for kernel in profile.kernels if kernel.kind == "receive")
+    assert receives == (trips + 1) * B.size
 
 
 def test_the_command_line(tmp_path):

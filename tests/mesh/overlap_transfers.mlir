@@ -21,3 +21,14 @@ func.func @sends_early_and_receives_late(%x: !t) attributes {mw.arguments = arra
   mw.send %x {channel = 2, senders = array<i64: 0>, receivers = array<i64: 1>, route = #whole} : !t
   return
 }
+
+// CHECK-LABEL: @an_unused_reshape_stays_behind_its_input(
+// CHECK-NEXT: mw.receive
+// CHECK-NEXT: mw.pointwise abs
+// CHECK-NEXT: mw.reshape
+func.func @an_unused_reshape_stays_behind_its_input() attributes {mw.arguments = array<i64>} {
+  %0 = mw.receive {channel = 0, senders = array<i64: 1>, receivers = array<i64: 0>, route = #whole, shard = array<i64>} : !t
+  %1 = mw.reshape %0 : (!t) -> tensor<1xi32>
+  %2 = mw.pointwise abs %0 : (!t) -> !t
+  return
+}
