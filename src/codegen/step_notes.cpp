@@ -7,6 +7,7 @@
 #include "cluster/block_graph.h"
 #include "fuse/fusion_anatomy.h"
 #include "fuse/kernel_summary.h"
+#include "ir/attention_op.h"
 #include "ir/source_place.h"
 
 namespace meshwright {
@@ -20,6 +21,15 @@ double convolutionOperations(ConvolutionOp op) {
   const double taps = sizeOf(op.getKernel()) / shapeOf(op.getKernel())[op.getKernelLayout()[0]];
   // The holes of a dilated input are skipped.
   return 2 * sizeOf(op.getResult()) * taps / productOf(op.getInputDilations());
+}
+
+/// Those of the two products, whatever the mask hides.
+double attentionOperations(AttentionOp op) {
+  const Dimensions sizes = op.getFactorSizes(), query = op.getSteps(0), key = op.getSteps(1);
+  double scores = 1, features = 1;
+  for (size_t f = 0; f + 1 < sizes.size(); ++f)
+    (query[f] + key[f] > 0 ? scores : features) *= sizes[f];
+  return 2 * scores * (features + sizes.back());
 }
 
 double fftOperations(FftOp op) {
@@ -42,6 +52,7 @@ double operationsOf(Operation* op) {
         for (const Factor& factor : dot.getIndexSpace().factors) points *= factor.size;
         return points;
       })
+      .Case([](AttentionOp attention) { return attentionOperations(attention); })
       .Case([](ConvolutionOp convolution) { return convolutionOperations(convolution); })
       .Case([](FftOp fft) { return fftOperations(fft); })
       .Case([](CholeskyOp factor) {

@@ -51,6 +51,7 @@ constexpr Pass kPipeline[] = {
     kSimplify,
     // From here on nothing is shared again, so recomputation that the user asked for survives.
     {"decompose", "Rewrite the ops that have no kernel of their own", decompose},
+    {"fuse-attention", "Give attention its own kernel", fuseAttention},
     {"lower-dots", "Choose generated loops or the matmul kernel for each dot", lowerDots},
     {"split-reductions", "Make large reductions divide into rows", splitReductions},
     // From here on every op is a kernel, control flow, a constant or a reshape.

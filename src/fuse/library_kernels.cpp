@@ -3,6 +3,7 @@
 #include <llvm/ADT/TypeSwitch.h>
 
 #include "fuse/matmul_axes.h"
+#include "ir/attention_op.h"
 
 namespace meshwright {
 namespace {
@@ -42,6 +43,42 @@ kernels::Convolution describe(ConvolutionOp op) {
                                    .reversed = op.getReversed()[i] != 0});
   }
   return convolution;
+}
+
+kernels::Attention describe(AttentionOp op) {
+  using Axis = kernels::AttentionAxis;
+  std::vector<Axis> axes;
+  for (int64_t size : op.getFactorSizes()) axes.push_back({size});
+  auto record = [&](ArrayRef<int64_t> steps, int64_t Axis::* array) {
+    for (auto [axis, step] : llvm::zip(axes, steps)) axis.*array = step;
+  };
+  unsigned operand = 0;
+  for (auto array : {&Axis::query, &Axis::key, &Axis::value, &Axis::mask, &Axis::bias})
+    record(op.getSteps(operand++), array);
+  record(rowMajorStrides(op.getType().getShape()), &Axis::result);
+
+  auto take = [&](auto position) {
+    const Axis axis = *position;
+    axes.erase(position);
+    return axis;
+  };
+  auto takeLongest = [&](auto isOfKind) {
+    return take(std::ranges::max_element(
+        axes, {}, [&](const Axis& axis) { return isOfKind(axis) ? axis.size : 0; }));
+  };
+  kernels::Attention attention = {
+      .scaleBits = std::bit_cast<uint32_t>(op.getScale().convertToFloat()),
+      .fillBits = std::bit_cast<uint32_t>(op.getFill().convertToFloat())};
+  attention.depth = take(axes.end() - 1);
+  attention.keys = take(axes.end() - 1);
+  attention.features =
+      takeLongest([](const Axis& axis) { return axis.query == 0 && axis.key == 0; });
+  attention.rows = takeLongest([](const Axis& axis) { return axis.key == 0 && axis.value == 0; });
+  // Heads that share their keys follow each other, so that those are packed once.
+  std::ranges::sort(axes, std::greater(),
+                    [](const Axis& axis) { return std::pair(axis.key, axis.result); });
+  attention.batch = std::move(axes);
+  return attention;
 }
 
 kernels::Sort describeSort(ValueRange inputs, int64_t dimension) {
@@ -95,7 +132,7 @@ kernels::TriangularSolve describe(TriangularSolveOp op) {
 
 std::optional<LibraryKernel> libraryKernelOf(Operation* op) {
   return llvm::TypeSwitch<Operation*, std::optional<LibraryKernel>>(op)
-      .Case<DotOp, ConvolutionOp, SortOp, SortByKeyOp, TopKOp, FftOp, CholeskyOp,
+      .Case<AttentionOp, DotOp, ConvolutionOp, SortOp, SortByKeyOp, TopKOp, FftOp, CholeskyOp,
             TriangularSolveOp>([](auto typed) { return LibraryKernel(describe(typed)); })
       .Default([](Operation*) { return std::optional<LibraryKernel>(); });
 }

@@ -11,6 +11,10 @@ namespace meshwright {
 /// place. Dead ops are erased.
 LogicalResult decompose(FuncOp function, PassContext& context);
 
+/// Makes one `mw.attention` of two dots with a softmax between them, if nothing else uses the
+/// scores. Other forms of attention are left to `tileStages`.
+LogicalResult fuseAttention(FuncOp function, PassContext& context);
+
 /// Turns the dots that generated loops do better (small, integer, or with little reuse) into a
 /// product and a sum, and lays out the others so that the matmul kernel takes them.
 LogicalResult lowerDots(FuncOp function, PassContext& context);

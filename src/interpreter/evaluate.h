@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interpreter/array.h"
+#include "ir/attention_op.h"
 
 namespace meshwright::interpreter {
 
@@ -38,6 +39,7 @@ Array evaluate(ScanOp op, Operands in);
 
 // linear_algebra.cpp
 Array evaluate(DotOp op, Operands in);
+Array evaluate(AttentionOp op, Operands in);
 Array evaluate(ConvolutionOp op, Operands in);
 Array evaluate(FftOp op, Operands in);
 Array evaluate(CholeskyOp op, Operands in);

@@ -1,4 +1,4 @@
-#include "ir/ops.h"
+#include "ir/attention_op.h"
 #include "ir/transfer_ops.h"
 
 // clang-format off
@@ -16,5 +16,6 @@ void meshwright::MwDialect::initialize() {
 #define GET_OP_LIST
 #include "ir/transfer_ops.cpp.inc"
       >();
+  addOperations<AttentionOp>();
   addDeviceOps();
 }

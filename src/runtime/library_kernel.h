@@ -4,6 +4,7 @@
 #include <span>
 #include <variant>
 
+#include "runtime/kernels/attention.h"
 #include "runtime/kernels/convolution.h"
 #include "runtime/kernels/fft.h"
 #include "runtime/kernels/matmul.h"
@@ -13,9 +14,9 @@
 
 namespace meshwright {
 
-using LibraryKernel =
-    std::variant<kernels::Matmul, kernels::Convolution, kernels::Sort, kernels::SortByKey,
-                 kernels::TopK, kernels::Fft, kernels::Cholesky, kernels::TriangularSolve>;
+using LibraryKernel = std::variant<kernels::Matmul, kernels::Convolution, kernels::Sort,
+                                   kernels::SortByKey, kernels::TopK, kernels::Fft,
+                                   kernels::Cholesky, kernels::TriangularSolve, kernels::Attention>;
 
 int64_t workspaceBytes(const LibraryKernel& kernel, int workers);
 

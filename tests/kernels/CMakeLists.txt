@@ -1,5 +1,6 @@
 meshwright_unit_test(kernels
   SOURCES
+    attention_test.cpp
     convolution_test.cpp
     fft_test.cpp
     matmul_test.cpp

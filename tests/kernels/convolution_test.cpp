@@ -1,5 +1,6 @@
 #include "runtime/kernels/convolution.h"
 
+#include "runtime/kernels/winograd.h"
 #include "tests/kernels/harness.h"
 
 namespace meshwright::kernels {
@@ -167,12 +168,48 @@ TEST_P(ConvolutionTest, LayersThatNeedSeveralBoxes) {
   }
 }
 
+TEST_P(ConvolutionTest, WinogradIsExactOnIntegersAndKeepsInfinities) {
+  int used = 0;
+  for (int trial = 0; trial < 40 && !HasFailure(); ++trial) {
+    SCOPED_TRACE(trial);
+    const bool isDeep = trial % 20 == 0;
+    std::vector<SpatialAxis> spatial;
+    for (int axis = 0; axis < 2; ++axis) {
+      const int64_t size = isDeep ? 8 : between(5, 14);
+      spatial.push_back(window(size, 3, size + between(-2, 1), between(-1, 2)));
+      spatial.back().reversed = oneIn(3);
+    }
+    Convolution c = sized(between(1, 3), isDeep ? 400 : between(16, 40),
+                          between(16, isDeep ? 300 : 80), spatial);
+    const auto input =
+        array<float>(arrange(c, c.inputBatch, &SpatialAxis::input, c.inputFeature, false));
+    const auto kernel =
+        array<float>(arrange(c, c.kernelInput, &SpatialAxis::kernel, c.kernelOutput, true));
+    const auto result =
+        array<float>(arrange(c, c.resultBatch, &SpatialAxis::result, c.resultFeature, false));
+    std::generate(input.begin(), input.end(), [&] { return between(-3, 3); });
+    std::generate(kernel.begin(), kernel.end(), [&] { return oneOf({-3, -1, 2, 5}); });
+    if (oneIn(4)) input[input.size() / 2] = std::numeric_limits<float>::infinity();
+    used += suitsWinograd(c);
+    ShuffledWorkers workers(someWorkerCount());
+    const auto workspace = workspaceFor(c, workers);
+    run(c, input.data(), kernel.data(), result.data(), workspace.data(), workers);
+
+    std::vector<float> expected(result.size());
+    convolveByDefinition(c, input.data(), kernel.data(), expected.data());
+    for (int64_t i = 0; i < result.size(); ++i) ASSERT_EQ(result[i], expected[i]) << "at " << i;
+  }
+  EXPECT_GE(used, 20);
+}
+
 TEST_P(ConvolutionTest, WorkspaceDoesNotGrowWithTheImage) {
-  Convolution c = sized(8, 512, 512, {window(1024, 3, 1024, 1), window(1024, 3, 1024, 1)});
-  arrange(c, c.inputBatch, &SpatialAxis::input, c.inputFeature, false);
-  arrange(c, c.kernelInput, &SpatialAxis::kernel, c.kernelOutput, false);
-  arrange(c, c.resultBatch, &SpatialAxis::result, c.resultFeature, false);
-  EXPECT_LE(workspaceBytes(c, 2), 3 << 19);
+  for (const auto& [taps, mostBytes] : {std::pair(5, 3 << 19), std::pair(3, 7 << 20)}) {
+    Convolution c = sized(8, 512, 512, {window(1024, taps, 1024, 1), window(1024, taps, 1024, 1)});
+    arrange(c, c.inputBatch, &SpatialAxis::input, c.inputFeature, false);
+    arrange(c, c.kernelInput, &SpatialAxis::kernel, c.kernelOutput, false);
+    arrange(c, c.resultBatch, &SpatialAxis::result, c.resultFeature, false);
+    EXPECT_LE(workspaceBytes(c, 2), mostBytes);
+  }
 }
 
 MESHWRIGHT_KERNEL_SUITE(ConvolutionTest);

@@ -2,6 +2,7 @@ find_package(hwy 1.0.3 REQUIRED CONFIG)
 
 meshwright_library(kernels
   SOURCES
+    attention.cpp
     combine.cpp
     convolution.cpp
     copy.cpp
@@ -22,12 +23,15 @@ meshwright_library(kernels
     peak.cpp
     product.cpp
     product_plan.cpp
+    softmax_block.cpp
     sort.cpp
     substitution.cpp
     tile.cpp
     top_k.cpp
     triangular.cpp
     window_tile.cpp
+    winograd.cpp
+    winograd_transforms.cpp
   DEPENDS meshwright_support hwy::hwy)
 
 # Leaves AVX-512, AVX2 and the compiler's baseline on x86, and NEON on Arm.

@@ -7,6 +7,7 @@
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/correlation_task.h"
 #include "runtime/kernels/tasks.h"
+#include "runtime/kernels/winograd.h"
 
 namespace meshwright::kernels {
 namespace {
@@ -164,7 +165,10 @@ void convolveFloats(const Convolution& c, const void* input, const void* kernel,
 int64_t workspaceBytes(const Convolution& convolution, int workers) {
   return workspaceForUpTo(workers, [&](int count) -> int64_t {
     if (!hasNormalForm(convolution)) return 0;
-    if (convolution.type == ElementType::F32) return phaseWorkspaceBytes<float>(convolution, count);
+    if (convolution.type == ElementType::F32) {
+      return std::max(phaseWorkspaceBytes<float>(convolution, count),
+                      suitsWinograd(convolution) ? winogradWorkspaceBytes(convolution, count) : 0);
+    }
     if (convolution.type == ElementType::F64)
       return phaseWorkspaceBytes<double>(convolution, count);
     return 0;
@@ -173,6 +177,11 @@ int64_t workspaceBytes(const Convolution& convolution, int workers) {
 
 void run(const Convolution& convolution, const void* input, const void* kernel, void* result,
          std::byte* workspace, Workers& workers) {
+  if (suitsWinograd(convolution) &&
+      convolveByWinograd(convolution, static_cast<const float*>(input), kernel,
+                         static_cast<float*>(result), workspace, workers)) {
+    return;
+  }
   if (convolution.int8Kernel) {
     return convolveInPhases(convolution, static_cast<const float*>(input),
                             static_cast<const int8_t*>(kernel), static_cast<float*>(result),

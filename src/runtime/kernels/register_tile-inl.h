@@ -8,6 +8,8 @@
 #define MESHWRIGHT_KERNELS_REGISTER_TILE_INL_H
 #endif
 
+#include <utility>
+
 #include "runtime/kernels/simd-inl.h"
 #include "runtime/kernels/tile.h"
 
@@ -16,13 +18,21 @@ namespace meshwright::kernels::HWY_NAMESPACE {
 
 inline constexpr int kTileVectors = kVectorRegisters / 8;
 
+/// Hides where `value` came from. The compiler would otherwise derive the addresses of a tile's
+/// rows from each other, with additions in every step that compete with the arithmetic.
+template <typename T>
+HWY_INLINE T opaque(T value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
 template <typename T>
 HWY_INLINE int64_t rowOffset(const TileProduct<T>& p, int64_t row) {
   return row * p.lhsRowStride;
 }
 template <typename T>
-HWY_INLINE int64_t depthOffset(const TileProduct<T>& p, int64_t k) {
-  return k * p.lhsDepthStride;
+HWY_INLINE int64_t nextDepthOffset(const TileProduct<T>& p, int64_t /*k*/, int64_t& strided) {
+  return std::exchange(strided, opaque(strided + p.lhsDepthStride));
 }
 template <typename T>
 HWY_INLINE int64_t resultOffset(const TileProduct<T>& p, int64_t row) {
@@ -42,7 +52,7 @@ HWY_INLINE int64_t rowOffset(const WindowProduct<T>& p, int64_t row) {
   return p.rowOffsets[row];
 }
 template <typename T>
-HWY_INLINE int64_t depthOffset(const WindowProduct<T>& p, int64_t k) {
+HWY_INLINE int64_t nextDepthOffset(const WindowProduct<T>& p, int64_t k, int64_t& /*strided*/) {
   return p.depthOffsets[k];
 }
 template <typename T>
@@ -104,7 +114,7 @@ HWY_NOINLINE void multiplyTile(const Product& p, int64_t row, int64_t column, co
   Vector<T> sums[kSets][kRows][kVectors];
   MESHWRIGHT_UNROLL
   for (int r = 0; r < kRows; ++r) {
-    lhs[r] = p.lhs + rowOffset(p, row + r);
+    lhs[r] = opaque(p.lhs + rowOffset(p, row + r));
     MESHWRIGHT_UNROLL
     for (int i = 0; i < kSets * kVectors; ++i) sums[i / kVectors][r][i % kVectors] = splat<T>(0);
   }
@@ -122,18 +132,21 @@ HWY_NOINLINE void multiplyTile(const Product& p, int64_t row, int64_t column, co
   int64_t k = 0;
   Prefetcher* const prefetcher = prefetcherOf(p);
   const int64_t stretch = prefetcher != nullptr ? kPrefetchInterval : p.depth;
-  while (k + kSets <= p.depth) {
+  constexpr int kSteps = kRows == kTileRows ? 4 : kSets;
+  int64_t strided = 0;
+  while (k + kSteps <= p.depth) {
     if (prefetcher != nullptr) prefetcher->step();
-    for (const int64_t end = std::min(k + stretch, p.depth); k + kSets <= end; k += kSets) {
+    for (const int64_t last = std::min(k + stretch, p.depth) - kSteps; k <= last; k += kSteps) {
       MESHWRIGHT_UNROLL
-      for (int set = 0; set < kSets; ++set, rhs += rhsStride) {
-        addOuterProduct<kMasked>(lhs, depthOffset(p, k + set), rhs, columns, sums[set]);
+      for (int i = 0; i < kSteps; ++i, rhs = opaque(rhs + rhsStride)) {
+        addOuterProduct<kMasked>(lhs, nextDepthOffset(p, k + i, strided), rhs, columns,
+                                 sums[i % kSets]);
       }
     }
   }
-  if constexpr (kSets > 1) {
+  if constexpr (kSteps > 1) {
     for (; k < p.depth; ++k, rhs += rhsStride) {
-      addOuterProduct<kMasked>(lhs, depthOffset(p, k), rhs, columns, sums[0]);
+      addOuterProduct<kMasked>(lhs, nextDepthOffset(p, k, strided), rhs, columns, sums[0]);
     }
     MESHWRIGHT_UNROLL
     for (int i = kRows * kVectors; i < kSets * kRows * kVectors; ++i) {
