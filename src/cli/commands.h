@@ -11,5 +11,6 @@ Command compileCommand();
 Command planCommand();
 Command packCommand();
 Command explainCommand();
+Command clusterCommand();
 
 }  // namespace meshwright::cli

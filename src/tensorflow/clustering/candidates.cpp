@@ -51,7 +51,8 @@ bool yieldsReference(const Node& node) {
 class Screen {
  public:
   Screen(const Module& module, const OpSignatures& signatures, const ClusteringOptions& options)
-      : graph_(module.graph),
+      : module_(module),
+        graph_(module.graph),
         library_(module.library),
         signatures_(signatures),
         options_(options),
@@ -63,9 +64,9 @@ class Screen {
     const NodeId size = std::ssize(graph_.nodes);
     std::vector<std::string> reasons(size);
     for (NodeId id = 0; id < size; ++id) reasons[id] = objectionTo(id).value_or("");
-    const std::vector<bool> needed = neededAtCompileTime(graph_, support_, [&](NodeId a, NodeId b) {
-      return reasons[a].empty() && reasons[b].empty();
-    });
+    const std::vector<bool> needed = neededAtCompileTime(
+        module_, support_,
+        [&](NodeId a, NodeId b) { return reasons[a].empty() && reasons[b].empty(); });
     for (NodeId id = 0; id < size; ++id) {
       if (!reasons[id].empty()) continue;
       if (needed[id] && readsState(graph_.nodes[id])) {
@@ -186,6 +187,7 @@ class Screen {
     return node.op != "VariableShape" && accessOf(node, library_) != Access::None;
   }
 
+  const Module& module_;
   const Graph& graph_;
   const Library& library_;
   const OpSignatures& signatures_;

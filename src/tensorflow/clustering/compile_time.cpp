@@ -4,12 +4,14 @@
 #include <ranges>
 
 #include "tensorflow/graph/editing.h"
+#include "tensorflow/passes/calls.h"
 #include "tensorflow/passes/list_ops.h"
 
 namespace meshwright::tf {
 
-std::vector<bool> neededAtCompileTime(const Graph& graph, Support& support,
+std::vector<bool> neededAtCompileTime(const Module& module, Support& support,
                                       FunctionRef<bool(NodeId, NodeId)> areTogether) {
+  const Graph& graph = module.graph;
   std::vector<bool> needed(graph.nodes.size());
   const std::vector<NodeId> order = postOrder(graph);
   for (const NodeId id : std::views::reverse(order)) {
@@ -20,7 +22,9 @@ std::vector<bool> neededAtCompileTime(const Graph& graph, Support& support,
     const std::vector<InputUse> uses = support.inputUsesOf(graph, id);
     for (size_t i = 0; i < uses.size(); ++i) {
       const bool isNeeded = uses[i] == InputUse::Value || (passesOn && uses[i] == InputUse::Data);
-      if (isNeeded && isFollowed(node.inputs[i])) needed[node.inputs[i].node] = true;
+      if (!isNeeded || !isFollowed(node.inputs[i])) continue;
+      const NodeId producer = node.inputs[i].node;
+      needed[producer] = !callSiteOf(graph.nodes[producer], module.library);
     }
   }
   return needed;

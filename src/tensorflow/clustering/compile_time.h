@@ -9,8 +9,9 @@
 namespace meshwright::tf {
 
 /// By node. A need passes from a consumer to a producer only if they `areTogether`. It ends at an
-/// op that reads only the shape of its input, and at a list.
-std::vector<bool> neededAtCompileTime(const Graph& graph, Support& support,
+/// op that reads only the shape of its input, and at a list. It never reaches a call or a loop,
+/// since one needed result says nothing of the others.
+std::vector<bool> neededAtCompileTime(const Module& module, Support& support,
                                       FunctionRef<bool(NodeId, NodeId)> areTogether);
 
 }  // namespace meshwright::tf

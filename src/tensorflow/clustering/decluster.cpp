@@ -18,7 +18,8 @@ class Declusterer {
  public:
   Declusterer(Module& module, const OpSignatures& signatures, Assignment& assignment,
               const NameSet& fetched)
-      : graph_(module.graph),
+      : module_(module),
+        graph_(module.graph),
         library_(module.library),
         signatures_(signatures),
         assignment_(assignment),
@@ -64,7 +65,7 @@ class Declusterer {
   void evictCompileTimeValues() {
     Support support(library_);
     const std::vector<bool> needed = neededAtCompileTime(
-        graph_, support, [&](NodeId a, NodeId b) { return assignment_.areTogether(a, b); });
+        module_, support, [&](NodeId a, NodeId b) { return assignment_.areTogether(a, b); });
     for (const NodeId id : order_) {
       if (!needed[id] || graph_.nodes[id].op == "Const" || !mayLeaveFirst(id)) continue;
       assignment_.leaveOut(
@@ -105,9 +106,10 @@ class Declusterer {
     bool isFirst = true;
     forEachProducer(node,
                     [&](NodeId producer) { isFirst &= !assignment_.areTogether(id, producer); });
-    return isFirst && !mustCompile(node, library_);
+    return isFirst;
   }
 
+  const Module& module_;
   Graph& graph_;
   const Library& library_;
   const OpSignatures& signatures_;
