@@ -40,6 +40,16 @@ def chain(build: Builder) -> None:
         x = build.add("Sin", x)
 
 
+def shared_constant(build: Builder) -> None:
+    """Cloning the constant doubles the graph."""
+    x, half = build.x, build.add("Const", dtype=FLOAT)
+    value = build.graph.node[-1].attr["value"].tensor
+    value.dtype = FLOAT
+    value.float_val.append(0.5)
+    while build.below():
+        x = build.add("Mul", x, half)
+
+
 def wide(build: Builder) -> None:
     """One node feeds all of a layer, which one node then sums."""
     hub, layer = build.add("Sin", build.x), []
@@ -115,6 +125,7 @@ def stages(build: Builder) -> None:
 
 SHAPES = (
     chain,
+    shared_constant,
     wide,
     tangled,
     variables,
