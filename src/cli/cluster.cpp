@@ -183,6 +183,18 @@ Status writeGraphs(const Invocation& invocation, const Flags& flags, tf::SavedMo
   return {};
 }
 
+/// Whoever runs an encapsulated graph will ask for its last nodes, though not for a list or handle.
+void fetchLastTensors(const tf::MetaGraph& model, tf::NameSet& fetched) {
+  const tf::Graph& graph = model.module.graph;
+  const tf::Users users(graph);
+  for (tf::NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
+    if (!users.of(id).empty()) continue;
+    const tf::DataType type = model.ops.outputType(graph.nodes[id], 0, model.module.library);
+    if (type == tf::DataType::Variant || type == tf::DataType::Resource) continue;
+    fetched.insert(graph.nodes[id].name);
+  }
+}
+
 /// Completes the options with what they say of the graph, and clusters it.
 Result<tf::Assignment> assign(const Invocation& invocation, const Flags& flags,
                               tf::MetaGraph& model, tf::ClusteringOptions& options) {
@@ -198,11 +210,7 @@ Result<tf::Assignment> assign(const Invocation& invocation, const Flags& flags,
   if (invocation.has(flags.fetch)) {
     options.targets.emplace();
   } else {
-    // Whoever runs an encapsulated graph will ask for its last nodes.
-    const tf::Users users(graph);
-    for (tf::NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
-      if (users.of(id).empty()) options.fetched.insert(graph.nodes[id].name);
-    }
+    fetchLastTensors(model, options.fetched);
   }
   return tf::autoCluster(model.module, model.ops, options);
 }

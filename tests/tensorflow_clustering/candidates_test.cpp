@@ -81,6 +81,15 @@ TEST_F(Candidates, ExcludeAReadThatDecidesAShape) {
   EXPECT_EQ(objectionTo(shaped), "");
 }
 
+TEST_F(Candidates, IncludeWhatFeedsACallThatAlsoYieldsAShape) {
+  GraphBuilder callee;
+  const Output weights = callee.argument(), shape = callee.argument();
+  callee.define(module.library, "f", {shape, callee.chain(weights, 1)});
+  const Output value = read(variable());
+  add("Reshape", {input(), call("f", {value, input()})});
+  EXPECT_EQ(objectionTo(value), "");
+}
+
 TEST_F(Candidates, ExcludeTheIdentityThatStartsALoopsConstants) {
   const Loop loop = open("loop", {input(), input()});
   after(constant({}, {1}), {loop.bodyInputs[0]});

@@ -25,28 +25,43 @@ bool isSmallHostConstant(const Node& node) {
 
 void cloneConstants(Graph& graph, const NameSet& fed) {
   if (std::ranges::any_of(graph.nodes, updatesInPlace)) return;
-  const Users users(graph);
-  std::optional<UniqueNames> names;
-  // For each consumer, the copies that it is to use.
-  std::map<NodeId, std::map<NodeId, NodeId>> copies;
-  for (NodeId constant = 0, end = std::ssize(graph.nodes); constant < end; ++constant) {
-    const std::span<const Use> uses = users.of(constant);
-    if (uses.size() < 2 || !isSmallHostConstant(graph.nodes[constant])) continue;
-    if (fed.contains(graph.nodes[constant].name)) continue;
-    for (size_t i = 1; i < uses.size(); ++i) {
-      if (uses[i].node == uses[i - 1].node) continue;
-      if (!names) names.emplace(graph);
-      Node copy = graph.nodes[constant];
-      copy.name = names->take(copy.name + "/clone");
-      copies[uses[i].node][constant] = graph.add(std::move(copy));
-    }
+  struct Shared {
+    bool isCloned = false;
+    /// Its latest consumer, and the copy that this one has.
+    NodeId consumer = kNoNode, copy = kNoNode;
+  };
+  const NodeId size = std::ssize(graph.nodes);
+  std::vector<Shared> constants(size);
+  for (NodeId id = 0; id < size; ++id) {
+    const Node& node = graph.nodes[id];
+    constants[id].isCloned = isSmallHostConstant(node) && !fed.contains(node.name);
   }
-  for (const auto& [consumer, own] : copies) {
+
+  // For each copy, in the order of their future numbers.
+  std::vector<NodeId> originals;
+  for (NodeId id = 0; id < size; ++id) {
     const auto redirect = [&](NodeId& producer) {
-      if (const auto copy = own.find(producer); copy != own.end()) producer = copy->second;
+      Shared& shared = constants[producer];
+      if (!shared.isCloned) return;
+      if (shared.consumer == kNoNode) {
+        shared.copy = producer;
+      } else if (shared.consumer != id) {
+        shared.copy = size + static_cast<NodeId>(originals.size());
+        originals.push_back(producer);
+      }
+      shared.consumer = id;
+      producer = shared.copy;
     };
-    for (Output& input : graph.nodes[consumer].inputs) redirect(input.node);
-    for (NodeId& control : graph.nodes[consumer].controls) redirect(control);
+    for (Output& input : graph.nodes[id].inputs) redirect(input.node);
+    for (NodeId& control : graph.nodes[id].controls) redirect(control);
+  }
+  if (originals.empty()) return;
+
+  UniqueNames names(graph);
+  graph.nodes.reserve(size + originals.size());
+  for (const NodeId original : originals) {
+    Node& copy = graph.nodes.emplace_back(graph.nodes[original]);
+    copy.name = names.take(copy.name + "/clone");
   }
 }
 

@@ -1,16 +1,12 @@
 // The families of ops, and the attributes, that several clustering passes tell apart.
 #pragma once
 
-#include "tensorflow/graph/graph.h"
+#include <optional>
+
+#include "tensorflow/passes/dataflow_ops.h"
 
 namespace meshwright::tf {
 
-inline bool isSwitch(const Node& node) {
-  return node.op == "Switch" || node.op == "RefSwitch" || node.op == "_SwitchN";
-}
-inline bool isMerge(const Node& node) { return node.op == "Merge" || node.op == "RefMerge"; }
-inline bool isEnter(const Node& node) { return node.op == "Enter" || node.op == "RefEnter"; }
-inline bool isExit(const Node& node) { return node.op == "Exit" || node.op == "RefExit"; }
 inline bool isReceive(const Node& node) { return node.op == "_Recv" || node.op == "_HostRecv"; }
 
 /// Whether the node makes a small result from the shape of an input that may be large.
