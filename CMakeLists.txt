@@ -16,6 +16,8 @@ set(MESHWRIGHT_SANITIZER "" CACHE STRING "Value of -fsanitize=, or empty for non
 
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+include_directories(SYSTEM ${PROTOZERO_INCLUDE_DIR})
 include(cmake/Toolchain.cmake)
 include(cmake/Mlir.cmake)
 include(cmake/Targets.cmake)
@@ -23,8 +25,8 @@ include(cmake/Targets.cmake)
 # In dependency order: a folder uses only those before it.
 foreach(folder support layout runtime/kernels runtime ir import interpreter testing cluster simplify
                tensorflow/graph tensorflow/formats tensorflow/passes tensorflow/lowering
-               tensorflow/clustering export weights shard mesh fuse collectives memory budget planner
-               codegen/element codegen driver tensorflow/model tensorflow/plugin explain arrays pjrt
+               tensorflow/clustering tensorflow/model export weights shard mesh fuse collectives memory budget planner
+               codegen/element codegen driver tensorflow/plugin explain arrays pjrt
                api cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
     add_subdirectory(src/${folder})

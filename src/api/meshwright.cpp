@@ -194,7 +194,7 @@ Expected<void> Executable::run(const std::vector<Input>& inputs,
     const auto results = addressesOf(outputs, state_->resultShapes, "result");
     if (!results.ok()) return results.status();
     if (Status status = checkApart(inputs, outputs); !status.ok()) return status;
-    return state_->runner.run(*arguments, *results);
+    return state_->loaded.run(state_->runner, *arguments, *results);
   });
 }
 

@@ -12,9 +12,11 @@ Status compileAndSave(const Invocation& invocation) {
   if (!invocation.has(outputFlag())) {
     return usageError(compileCommand(), "say where to save it, as in -o model.mwx");
   }
-  const auto file = createOutput(invocation.valuesOf(outputFlag()).front(), invocation.operands);
+  const Result<ProgramFile> source = ProgramFile::read(invocation);
+  if (!source.ok()) return source.status();
+  const auto file = createOutput(invocation.valuesOf(outputFlag()).front(), source->files);
   if (!file.ok()) return file.status();
-  const Result<PortableProgram> program = loadProgram(invocation);
+  const Result<PortableProgram> program = source->load();
   if (!program.ok()) return program.status();
   const Activity activity("saving");
   program->save(**file);
@@ -32,10 +34,11 @@ Saves an executable for 'meshwright run' and the C++ API. It holds machine code
 for this processor and thread count. It also holds the source, mesh and layouts,
 which any other machine or later release compiles as it loads.
 
-Example:
+Examples:
   meshwright compile model.mlir -o model.mwx
+  meshwright compile saved_model --shape 'f32[8,224,224,3]' -o model.mwx
 )",
-          .flags = {outputFlag(), shapeFlag(), meshFlag(), layoutFlag()},
+          .flags = withModelFlags({outputFlag(), shapeFlag(), meshFlag(), layoutFlag()}),
           .run = compileAndSave};
 }
 

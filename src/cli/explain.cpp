@@ -50,7 +50,7 @@ Examples:
   meshwright explain model.mlir
   meshwright explain model.mlir --mesh x=32,y=32 --layout 0=x,- --layout 1=-,y
 )",
-          .flags = {jsonFlag(), allFlag(), meshFlag(), layoutFlag(), shapeFlag()},
+          .flags = withModelFlags({jsonFlag(), allFlag(), meshFlag(), layoutFlag(), shapeFlag()}),
           .run = printReport};
 }
 

@@ -17,6 +17,7 @@ namespace {
 struct Source {
   std::string path;
   std::optional<std::string> member;
+  std::string argument;
 };
 
 /// Both a path and a name may have colons, so the longest path that exists wins.
@@ -29,6 +30,17 @@ Source splitSource(const std::string& text) {
     }
   }
   return {text};
+}
+
+/// A path may have an equals sign too, and wins if it exists.
+Source parseSource(const std::string& text) {
+  std::error_code error;
+  Source whole = splitSource(text);
+  const size_t equals = text.find('=');
+  if (equals == std::string::npos || std::filesystem::exists(whole.path, error)) return whole;
+  Source named = splitSource(text.substr(equals + 1));
+  named.argument = text.substr(0, equals);
+  return named;
 }
 
 Result<std::shared_ptr<const ArrayFile>> readArrayFile(const std::string& path, bool leaveOnFile) {
@@ -77,7 +89,7 @@ Result<Inputs> Inputs::read(std::span<const std::string> sources, bool leaveOnFi
   Inputs all;
   std::map<std::string, std::shared_ptr<const ArrayFile>> files;
   for (const std::string& text : sources) {
-    const Source source = splitSource(text);
+    const Source source = parseSource(text);
     std::shared_ptr<const ArrayFile>& file = files[source.path];
     if (!file) {
       std::error_code ignored;
@@ -95,12 +107,13 @@ Result<Inputs> Inputs::read(std::span<const std::string> sources, bool leaveOnFi
     for (const HostArray& array : file->arrays) {
       if (source.member && array.name != *source.member) continue;
       const std::string member = array.name.empty() ? "" : quote(array.name) + " in ";
-      all.inputs_.push_back({{file, &array}, member + source.path, *opened});
+      all.inputs_.push_back(
+          {{file, &array}, member + source.path, *opened, nullptr, source.argument});
     }
     if (source.member && all.inputs_.size() == before) return noSuchMember(source, *file);
     if (!source.member && file->orderIsAssumed) {
-      std::cerr << "note: taking the arrays of " << source.path << " in order of name ("
-                << namesIn(*file) << "); to choose, give each as FILE:NAME\n";
+      all.notes_ += "note: taking the arrays of " + source.path + " in order of name (" +
+                    namesIn(*file) + "); to choose, give each as FILE:NAME\n";
     }
   }
   return all;
@@ -118,6 +131,47 @@ Result<Inputs> Inputs::random(std::span<const Shape> shapes, uint64_t seed) {
     all.inputs_.push_back({std::make_shared<HostArray>(*std::move(array))});
   }
   return all;
+}
+
+Status Inputs::arrange(std::span<const std::string> names) {
+  const auto mistake = [&](const std::string& cause) {
+    const std::string known = names.empty() ? "the program's arguments have no names"
+                                            : "the inputs are " + listOf(names, quote);
+    return Status(StatusCode::InvalidArgument, cause + "; " + known);
+  };
+  if (inputs_.empty()) return {};
+  std::vector<Input> placed(names.size()), others;
+  for (Input& input : inputs_) {
+    const std::string& name = input.argument.empty() ? input.array->name : input.argument;
+    const size_t position = std::ranges::find(names, name) - names.begin();
+    if (position < names.size()) {
+      if (placed[position].array) return mistake("two arrays are given for " + quote(name));
+      placed[position] = input;
+    } else if (input.argument.empty()) {
+      others.push_back(input);
+    } else {
+      return mistake("there is no input " + quote(name));
+    }
+  }
+  if (names.empty()) {
+    std::cerr << notes_;
+    return {};
+  }
+  if (inputs_.size() > names.size())
+    return mistake("there is no input for " + others.back().origin);
+  std::vector<std::string> guesses;
+  for (auto [name, input] : llvm::zip(names, placed)) {
+    if (input.array) continue;
+    if (guesses.size() == others.size()) return mistake("no array is given for " + quote(name));
+    input = others[guesses.size()];
+    guesses.push_back(quote(name) + " from " + input.origin);
+  }
+  if (guesses.size() > 1) {
+    std::cerr << "note: taking " << listOf(guesses, std::identity())
+              << "; to choose, give each as NAME=FILE\n";
+  }
+  inputs_ = std::move(placed);
+  return {};
 }
 
 Status Inputs::checkAgainst(std::span<const Shape> arguments) const {

@@ -11,10 +11,15 @@ namespace meshwright::cli {
 
 class Inputs {
  public:
-  /// Each source is a file, for all of its arrays, or `FILE:NAME`, for one of an archive's.
+  /// Each source is a file, for all of its arrays, or `FILE:NAME`, for one of an archive's. Either
+  /// may follow `ARGUMENT=`.
   /// With `leaveOnFile`, some may have no address until `fetch` is called.
   static Result<Inputs> read(std::span<const std::string> sources, bool leaveOnFile);
   static Result<Inputs> random(std::span<const Shape> shapes, uint64_t seed);
+
+  /// Puts each array that is for a named argument in its place, and the others in the places left.
+  /// `names` is empty if the program has none.
+  Status arrange(std::span<const std::string> names);
 
   Status checkAgainst(std::span<const Shape> arguments) const;
 
@@ -33,10 +38,14 @@ class Inputs {
     std::string origin;
     std::shared_ptr<File> file;
     std::shared_ptr<FiledArray> filed;
+    /// The argument that the user said it is for, if any.
+    std::string argument;
   };
 
   std::vector<Input> inputs_;
   std::vector<std::string> files_;
+  /// About the order of arrays, should that decide their places.
+  std::string notes_;
 };
 
 }  // namespace meshwright::cli

@@ -4,13 +4,15 @@
 
 #include "arrays/array_file.h"
 #include "cli/progress.h"
+#include "driver/tensorflow_frontend.h"
 #include "support/binary.h"
 #include "support/shape_text.h"
+#include "tensorflow/model/load_model.h"
 
 namespace meshwright::cli {
 namespace {
 
-Result<PortableProgram> load(const ProgramFile& file, std::vector<Shape> inputShapes) {
+Result<PortableProgram> loadRefining(const ProgramFile& file, std::vector<Shape> inputShapes) {
   const Activity activity("compiling");
   CompileOptions options = file.options;
   Result<PortableProgram> loaded =
@@ -24,7 +26,77 @@ Result<PortableProgram> load(const ProgramFile& file, std::vector<Shape> inputSh
   return PortableProgram::load(file.contents.view, options, file.sharding);
 }
 
+Flag signatureFlag() {
+  return {"signature", 0, "NAME",
+          "The signature of a SavedModel, or one of its tf.functions; by default, serving_default "
+          "or the only one"};
+}
+
+Flag feedFlag() {
+  return {"feed", 0, "TENSOR",
+          "Makes a tensor of a TensorFlow graph an argument, before the placeholders that are "
+          "still needed",
+          /*repeats=*/true};
+}
+
+Flag fetchFlag() {
+  return {"fetch", 0, "TENSOR",
+          "Makes a tensor of a TensorFlow graph a result, as in --fetch logits or --fetch top:1; "
+          "by default, those that nothing uses",
+          /*repeats=*/true};
+}
+
+Status takeModel(Result<tf::SavedModel> saved, const Invocation& invocation, ProgramFile& file) {
+  if (!saved.ok()) return saved.status();
+  file.files = saved->paths();
+  const auto all = [&](const Flag& flag) {
+    const std::span<const std::string> values = invocation.valuesOf(flag);
+    return std::vector(values.begin(), values.end());
+  };
+  tf::EntryChoice choice = {.feeds = all(feedFlag()), .fetches = all(fetchFlag())};
+  if (invocation.has(signatureFlag())) choice.signature = all(signatureFlag()).front();
+  const Result<tf::Model> model = tf::loadModel(*std::move(saved), choice);
+  if (!model.ok()) return model.status();
+  Result<std::string> source = tf::encodeModel(*model);
+  if (!source.ok()) return within(file.options.fileName, source.status());
+  file.contents = SharedBytes::own(*std::move(source));
+  file.options.frontend = tensorFlowFrontendFor(file.contents.view);
+  return {};
+}
+
+Status readContents(const Invocation& invocation, ProgramFile& file) {
+  const Activity activity("reading the program");
+  const std::string& path = file.options.fileName;
+  const Result<SharedBytes> contents = readFile(path);
+  if (!contents.ok()) {
+    if (!tf::isTensorFlowPath(path)) return contents.status();
+    return takeModel(tf::readSavedModel(path), invocation, file);
+  }
+  if (formatOfContents(contents->view)) {
+    return {StatusCode::InvalidArgument,
+            path + " holds arrays, not a program; name the program first"};
+  }
+  // A graph file may be too damaged for its contents to tell.
+  if (tf::startsLikeGraph(contents->view) ||
+      (tf::isTensorFlowPath(path) && !isContainer(contents->view))) {
+    return takeModel(tf::readSavedModel(path, contents->view), invocation, file);
+  }
+  for (const Flag& flag : withModelFlags({})) {
+    if (!invocation.has(flag)) continue;
+    return {StatusCode::InvalidArgument,
+            "--" + flag.name + " is for a SavedModel or a GraphDef, and " + path + " is neither"};
+  }
+  file.contents = *contents;
+  file.files = {path};
+  return {};
+}
+
 }  // namespace
+
+std::vector<Flag> withModelFlags(std::vector<Flag> flags) {
+  flags.insert(flags.end(), {signatureFlag(), feedFlag(), fetchFlag()});
+  return flags;
+}
 
 Flag shapeFlag() {
   return {.name = "shape",
@@ -60,16 +132,20 @@ Result<ProgramFile> ProgramFile::read(const Invocation& invocation) {
     if (!shape.ok()) return within("--shape", shape.status());
     options.argumentShapes.push_back(*std::move(shape));
   }
-  const Result<SharedBytes> contents = readFile(options.fileName);
-  if (!contents.ok()) return contents.status();
-  if (formatOfContents(contents->view)) {
-    return Status(StatusCode::InvalidArgument,
-                  options.fileName + " holds arrays, not a program; name the program first");
-  }
   const std::span<const std::string> layouts = invocation.valuesOf(layoutFlag());
   ShardingText sharding = {.layouts = {layouts.begin(), layouts.end()}};
   if (invocation.has(meshFlag())) sharding.mesh = invocation.valuesOf(meshFlag()).front();
-  return ProgramFile{*contents, std::move(options), std::move(sharding)};
+  ProgramFile file = {.options = std::move(options), .sharding = std::move(sharding)};
+  if (Status status = readContents(invocation, file); !status.ok()) return status;
+  return file;
+}
+
+Result<std::vector<std::string>> ProgramFile::argumentNames() const {
+  const Result<Recipe> recipe = Recipe::from(contents.view, options, sharding);
+  if (!recipe.ok()) return advise(recipe.status());
+  const Result<Recipe::Names> names = recipe->names();
+  if (!names.ok()) return advise(names.status());
+  return names->arguments;
 }
 
 Status ProgramFile::advise(const Status& failure) const {
@@ -78,13 +154,11 @@ Status ProgramFile::advise(const Status& failure) const {
                               (needsShapes ? "; give --shape once for each argument" : "")};
 }
 
-Result<PortableProgram> loadProgram(const Invocation& invocation, std::vector<Shape> inputShapes) {
-  const Result<ProgramFile> file = ProgramFile::read(invocation);
-  if (!file.ok()) return file.status();
-  Result<PortableProgram> loaded = load(*file, std::move(inputShapes));
-  if (!loaded.ok()) return file->advise(loaded.status());
+Result<PortableProgram> ProgramFile::load(std::vector<Shape> inputShapes) const {
+  Result<PortableProgram> loaded = loadRefining(*this, std::move(inputShapes));
+  if (!loaded.ok()) return advise(loaded.status());
   if (!loaded->whyRecompiled().empty()) {
-    std::cerr << "note: " << file->options.fileName << " was compiled again, because "
+    std::cerr << "note: " << options.fileName << " was compiled again, because "
               << loaded->whyRecompiled() << "\n";
   }
   return loaded;

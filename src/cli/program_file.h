@@ -9,6 +9,8 @@ namespace meshwright::cli {
 Flag shapeFlag();
 Flag meshFlag();
 Flag layoutFlag();
+/// Adds those that choose what to take of a TensorFlow model.
+std::vector<Flag> withModelFlags(std::vector<Flag> flags);
 
 /// The program's file, and what the flags say about it.
 struct ProgramFile {
@@ -17,14 +19,19 @@ struct ProgramFile {
   /// Adds to a failure to compile it the file's name, and any flag that would help.
   Status advise(const Status& failure) const;
 
+  /// Empty unless the program names its arguments.
+  Result<std::vector<std::string>> argumentNames() const;
+
+  /// `inputShapes` refine a program with dynamic dimensions, unless `--shape` does.
+  Result<PortableProgram> load(std::vector<Shape> inputShapes = {}) const;
+
+  /// For a TensorFlow model, what `tf::encodeModel` makes of it.
   SharedBytes contents;
   CompileOptions options;
   ShardingText sharding;
+  /// All that were read, which for a SavedModel are several.
+  std::vector<std::string> files;
 };
-
-/// `inputShapes` refine a program with dynamic dimensions, unless `--shape` does.
-Result<PortableProgram> loadProgram(const Invocation& invocation,
-                                    std::vector<Shape> inputShapes = {});
 
 /// Starts writing `path`, unless it is one of `inputs`.
 Result<std::unique_ptr<AtomicFile>> createOutput(const std::string& path,

@@ -71,7 +71,8 @@ class Call {
       const std::string number = std::to_string(results_.size());
       Result<HostArray> result = HostArray::allocate(shape);
       if (!result.ok()) return within("result " + number, result.status());
-      result->name = "result" + number;
+      const std::vector<std::string>& names = loaded_.resultNames();
+      result->name = names.empty() ? "result" + number : names[results_.size()];
       addresses_.push_back(result->data.get());
       results_.push_back(*std::move(result));
     }
@@ -82,7 +83,7 @@ class Call {
   Result<double> verify() {
     const Activity activity("verifying");
     ProgramRunner runner(loaded_.program(), mostDevices_, Denormals::Keep, budget_);
-    if (Status status = runner.run(arguments_, addresses_); !status.ok()) return status;
+    if (Status status = loaded_.run(runner, arguments_, addresses_); !status.ok()) return status;
     if (!reports()) return 0.0;
     return verifyResults(loaded_, arguments_, addresses_);
   }
@@ -97,7 +98,8 @@ class Call {
       if (Status status = records && i == 1 ? startRecording() : Status(); !status.ok())
         return status;
       const Clock::time_point start = Clock::now();
-      if (Status status = runner.run(arguments_, addresses_, filed_); !status.ok()) return status;
+      if (Status status = loaded_.run(runner, arguments_, addresses_, filed_); !status.ok())
+        return status;
       if (i > 0) seconds.push_back(std::chrono::duration<double>(Clock::now() - start).count());
     }
     return seconds;
@@ -189,15 +191,22 @@ Status runHere(const Invocation& invocation) {
   Result<Inputs> inputs =
       Inputs::read(sources, /*leaveOnFile=*/budget && !invocation.has(verifyFlag()));
   if (!inputs.ok()) return inputs.status();
+  const Result<ProgramFile> file = ProgramFile::read(invocation);
+  if (!file.ok()) return file.status();
+  const Result<std::vector<std::string>> names = file->argumentNames();
+  if (!names.ok()) return names.status();
+  if (Status status = inputs->arrange(*names); !status.ok()) {
+    return within(invocation.operands.front(), status);
+  }
   std::vector<std::string> filesRead = inputs->files();
-  filesRead.push_back(invocation.operands.front());
+  filesRead.insert(filesRead.end(), file->files.begin(), file->files.end());
   Result<Outputs> outputs = Outputs::prepare(
       reports() ? invocation.valuesOf(outputFlag()) : std::span<const std::string>(), filesRead);
   if (!outputs.ok()) return outputs.status();
   const Result<std::unique_ptr<AtomicFile>> trace = prepareTrace(invocation, filesRead);
   if (!trace.ok()) return trace.status();
 
-  const Result<PortableProgram> loaded = loadProgram(invocation, inputs->shapes());
+  const Result<PortableProgram> loaded = file->load(inputs->shapes());
   if (!loaded.ok()) return loaded.status();
   if (const World* world = World::joined()) {
     Status status = checkSuitsJob(*world, *loaded, invocation.operands.front());
@@ -242,15 +251,18 @@ Status run(const Invocation& invocation) {
 }  // namespace
 
 Command runCommand() {
-  return {.name = "run",
-          .summary = "Run a program on arrays from files, or on random ones",
-          .usage = "PROGRAM [INPUT...] [-o FILE]... [OPTIONS]",
-          .description = R"(
-PROGRAM is StableHLO (text or bytecode), HLO text, or a saved executable.
+  return {
+      .name = "run",
+      .summary = "Run a program on arrays from files, or on random ones",
+      .usage = "PROGRAM [INPUT...] [-o FILE]... [OPTIONS]",
+      .description = R"(
+PROGRAM is StableHLO (text or bytecode), HLO text, a saved executable, or a
+TensorFlow SavedModel or frozen GraphDef.
 
 An INPUT is a .npy, .npz or .safetensors file, or FILE:NAME for one array of an
 archive. Their arrays become the arguments, in order. With no INPUT, the
-arguments are random.
+arguments are random. A TensorFlow model also takes INPUTs by name: as
+NAME=FILE, or from an archive whose arrays have its inputs' names.
 
 A sharded program starts the devices that it needs. Its inputs and results are
 whole arrays. Under mpirun, the processes divide the devices among them.
@@ -259,10 +271,11 @@ Examples:
   meshwright run model.mlir weights.npz x.npy -o y.npy
   meshwright run model.mlir --verify --repeat 100
   meshwright run model.mlir --mesh x=2,y=2 --layout 0=x,- --layout 1=-,y
+  meshwright run saved_model tokens=t.npy mask=m.npy -o results.npz
 )",
-          .flags = {inputFlag(), outputFlag(), seedFlag(), repeatFlag(), verifyFlag(),
-                    profileFlag(), traceFlag(), shapeFlag(), meshFlag(), layoutFlag()},
-          .run = run};
+      .flags = withModelFlags({inputFlag(), outputFlag(), seedFlag(), repeatFlag(), verifyFlag(),
+                               profileFlag(), traceFlag(), shapeFlag(), meshFlag(), layoutFlag()}),
+      .run = run};
 }
 
 }  // namespace meshwright::cli

@@ -26,7 +26,7 @@ meshwright_library(native_code MLIR
 # What the command line and the C++ API need beyond `compile`, and the JAX plugin does not.
 meshwright_library(standalone MLIR
   SOURCES container.cpp portable_program.cpp program_runner.cpp recipe.cpp runner.cpp
-          sharding_text.cpp
-  DEPENDS meshwright_native_code meshwright_runtime ZLIB::ZLIB)
+          sharding_text.cpp tensorflow_frontend.cpp
+  DEPENDS meshwright_native_code meshwright_runtime meshwright_tensorflow_model ZLIB::ZLIB)
 
 meshwright_library(verify MLIR SOURCES verify.cpp DEPENDS meshwright_standalone meshwright_testing)

@@ -154,15 +154,25 @@ Result<PassContext> runPasses(mlir::ModuleOp module, const CompileOptions& optio
   return Compilation(module, options).transform(observer);
 }
 
+Result<mlir::OwningOpRef<mlir::ModuleOp>> importSource(std::string_view source,
+                                                       mlir::MLIRContext& context,
+                                                       const CompileOptions& options) {
+  FirstError error(context);
+  if (options.frontend) return options.frontend->read(source, context, options);
+  mlir::OwningOpRef<mlir::ModuleOp> module =
+      importProgram(source, context, {options.fileName, options.argumentShapes, options.layouts});
+  if (!module) return error.toStatus(StatusCode::InvalidArgument);
+  return module;
+}
+
 Status withImportedModule(std::string_view source, const CompileOptions& options,
                           llvm::function_ref<Status(mlir::ModuleOp)> use) {
   // A context never frees a type or a constant, so each compilation has its own.
   mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
   FirstError error(context);
-  mlir::OwningOpRef<mlir::ModuleOp> module =
-      importProgram(source, context, {options.fileName, options.argumentShapes, options.layouts});
-  if (!module) return error.toStatus(StatusCode::InvalidArgument);
-  Status status = use(*module);
+  Result<mlir::OwningOpRef<mlir::ModuleOp>> module = importSource(source, context, options);
+  if (!module.ok()) return module.status();
+  Status status = use(**module);
   return status.code() == StatusCode::Internal ? reportOwnBug(status, source) : status;
 }
 

@@ -14,6 +14,7 @@
 
 namespace meshwright {
 
+struct Frontend;
 struct ObjectCode;
 
 struct CompileOptions {
@@ -48,6 +49,10 @@ struct CompileOptions {
   /// For `compileThroughCache`, which keeps nothing if the folder is empty.
   std::string cacheDirectory;
   std::optional<int64_t> cacheBytes;
+  /// If not null, reads the source in place of `importProgram`.
+  const Frontend* frontend = nullptr;
+  /// Lets a frontend add a last result, an `i32` scalar that is 0 unless the run met an error.
+  bool detectFaults = false;
 };
 
 /// Compiles the program in `source`, of any format. May be called from several threads at once.

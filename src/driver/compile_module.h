@@ -18,6 +18,18 @@ using PassObserver = llvm::function_ref<bool(StringRef pass, FuncOp main)>;
 Result<PassContext> runPasses(mlir::ModuleOp module, const CompileOptions& options,
                               PassObserver observer);
 
+/// The reader of a format that not every user of the compiler links.
+struct Frontend {
+  Result<mlir::OwningOpRef<mlir::ModuleOp>> (*read)(std::string_view source,
+                                                    mlir::MLIRContext& context,
+                                                    const CompileOptions& options);
+};
+
+/// Reads `source` with the options' frontend, or else with `importProgram`.
+Result<mlir::OwningOpRef<mlir::ModuleOp>> importSource(std::string_view source,
+                                                       mlir::MLIRContext& context,
+                                                       const CompileOptions& options);
+
 /// Imports `source` for the time of the call. If `use` meets a bug of ours, the source is saved.
 Status withImportedModule(std::string_view source, const CompileOptions& options,
                           llvm::function_ref<Status(mlir::ModuleOp)> use);

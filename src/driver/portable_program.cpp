@@ -3,6 +3,7 @@
 #include "driver/container.h"
 #include "driver/native_section.h"
 #include "driver/program_cache.h"
+#include "driver/tensorflow_frontend.h"
 #include "runtime/host.h"
 #include "support/binary.h"
 
@@ -32,7 +33,10 @@ Result<PortableProgram> PortableProgram::load(std::string_view contents,
                                               const ShardingText& sharding) {
   const Result<Recipe> recipe = Recipe::from(contents, options, sharding);
   if (!recipe.ok()) return within(options.fileName, recipe.status());
+  const Result<Recipe::Names> names = recipe->names();
+  if (!names.ok()) return within(options.fileName, names.status());
   PortableProgram loaded;
+  loaded.resultNames_ = names->results;
   loaded.source_ = recipe->source;
   loaded.sourceName_ = recipe->options.fileName;
   loaded.sharding_ = recipe->sharding;
@@ -48,13 +52,32 @@ std::vector<Shape> PortableProgram::arguments() const {
 }
 
 std::vector<Shape> PortableProgram::results() const {
-  return wholeShapes(program_->results, program_->partitioning.results);
+  std::vector<Shape> shapes = wholeShapes(program_->results, program_->partitioning.results);
+  if (reportsFaults()) shapes.pop_back();
+  return shapes;
+}
+
+bool PortableProgram::reportsFaults() const {
+  const size_t count = std::max(program_->results.size(), program_->partitioning.results.size());
+  return tensorFlowFrontendFor(source_) && count > resultNames_.size();
+}
+
+Status PortableProgram::run(ProgramRunner& runner, std::span<const void* const> arguments,
+                            std::span<void* const> results,
+                            std::span<FiledArray* const> filed) const {
+  if (!reportsFaults()) return runner.run(arguments, results, filed);
+  alignas(kBufferAlignment) int32_t fault = 0;
+  std::vector<void*> all(results.begin(), results.end());
+  all.push_back(&fault);
+  if (Status status = runner.run(arguments, all, filed); !status.ok() || fault == 0) return status;
+  return within(sourceName_, describeFault(source_, this->arguments(), fault));
 }
 
 Status PortableProgram::compileSource(const Recipe& recipe) {
   Result<CompileOptions> options = recipe.resolve();
   if (!options.ok()) return options.status();
   options->objectCode = &code_;
+  options->detectFaults = true;
   Result<std::shared_ptr<const Program>> program = compileThroughCache(source_, *options);
   if (program.ok()) program_ = *program;
   return program.status();

@@ -18,13 +18,13 @@ std::string keyOf(std::string_view source, const CompileOptions& options) {
   const auto& [threads, devicesSharingThreads, dumpDirectory, fuel, memoryBudget,
                devicesSharingBudget, foldConstants, mostVectorBytes, mostShapeFreeKernels,
                verifyEachPass, fileName, argumentShapes, layouts, objectCode, cacheDirectory,
-               cacheBytes] = options;
+               cacheBytes, frontend, detectFaults] = options;
   const auto& [mesh, arguments, results, mayShardArguments, mayShardResults, devices] = layouts;
   FieldWriter write;
   write(std::string_view(buildIdentity()), describeProcessor(), threads, devicesSharingThreads,
         fuel, memoryBudget, devicesSharingBudget, foldConstants, mostVectorBytes,
         mostShapeFreeKernels, fileName, argumentShapes, mesh, mayShardArguments, mayShardResults,
-        devices);
+        devices, detectFaults);
   for (const auto* requests : {&arguments, &results}) {
     write(requests->size());
     for (const auto& [position, layout] : *requests) write(position, layout);

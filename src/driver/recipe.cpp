@@ -1,14 +1,18 @@
 #include "driver/recipe.h"
 
+#include "driver/tensorflow_frontend.h"
 #include "support/binary.h"
+#include "tensorflow/model/model.h"
 
 namespace meshwright {
 
 Result<Recipe> Recipe::from(std::string_view contents, CompileOptions options,
                             ShardingText sharding) {
+  options.frontend = tensorFlowFrontendFor(contents);
   if (!isContainer(contents)) return Recipe{contents, std::move(options), std::move(sharding)};
   Result<Container> saved = parseContainer(contents);
   if (!saved.ok()) return saved.status();
+  options.frontend = tensorFlowFrontendFor(saved->source);
   options.fileName = saved->sourceName;
   if (options.argumentShapes.empty()) options.argumentShapes = saved->argumentShapes;
   if (sharding.mesh.empty()) sharding.mesh = saved->sharding.mesh;
@@ -22,6 +26,15 @@ Result<CompileOptions> Recipe::resolve() const {
   CompileOptions resolved = options;
   resolved.layouts = *std::move(layouts);
   return resolved;
+}
+
+Result<Recipe::Names> Recipe::names() const {
+  if (!tf::isEncodedModel(source)) return Names();
+  const Result<tf::Model> model = tf::decodeInterface(source);
+  if (!model.ok()) return model.status();
+  Names names = {.results = model->outputs};
+  for (const tf::Model::Input& input : model->inputs) names.arguments.push_back(input.name);
+  return names;
 }
 
 Status inFile(const std::string& fileName, const Status& failure) {

@@ -7,6 +7,10 @@ namespace meshwright {
 
 /// What to compile and how, from a source of any format or from a saved executable.
 struct Recipe {
+  struct Names {
+    std::vector<std::string> arguments, results;
+  };
+
   /// Shapes, a mesh and layouts that the caller gives each replace those that were saved. The
   /// result points into `contents`.
   static Result<Recipe> from(std::string_view contents, CompileOptions options,
@@ -14,6 +18,9 @@ struct Recipe {
 
   /// The options, with the layouts that `sharding` asks for.
   Result<CompileOptions> resolve() const;
+
+  /// Empty unless the source names its arguments and results.
+  Result<Names> names() const;
 
   std::string_view source;
   CompileOptions options;

@@ -2,8 +2,9 @@
 
 #include <llvm/Support/FormatVariadic.h>
 
+#include "driver/compile_module.h"
 #include "driver/diagnostics.h"
-#include "import/import.h"
+#include "driver/tensorflow_frontend.h"
 #include "ir/device_ops.h"
 #include "testing/oracle/errors.h"
 #include "testing/oracle/expectation.h"
@@ -128,10 +129,11 @@ Result<double> verifyResults(const PortableProgram& program, std::span<const voi
                              std::span<void* const> results) {
   mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
   FirstError error(context);
-  mlir::OwningOpRef<mlir::ModuleOp> module =
-      importProgram(program.source(), context, {.argumentShapes = program.arguments()});
-  if (!module) return error.toStatus(StatusCode::InvalidArgument);
-  auto function = module->lookupSymbol<FuncOp>("main");
+  Result<mlir::OwningOpRef<mlir::ModuleOp>> module = importSource(
+      program.source(), context,
+      {.argumentShapes = program.arguments(), .frontend = tensorFlowFrontendFor(program.source())});
+  if (!module.ok()) return module.status();
+  auto function = (*module)->lookupSymbol<FuncOp>("main");
 
   std::vector<Literal> inputs, outputs;
   for (auto [shape, address] : llvm::zip_equal(program.arguments(), arguments))

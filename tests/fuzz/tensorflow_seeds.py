@@ -18,7 +18,7 @@ class Scaler(tf.Module):
 
 
 def constants(x):
-    values = [np.arange(3, dtype=each) for each in ("i1", "u8", "f2", "f8", "c8", "?")]
+    values = [np.arange(3).astype(each) for each in ("i1", "u8", "f2", "f8", "c8", "?")]
     return [*map(tf.constant, [*values, 1j, -1, "text"]), *tf.split(x, 2)]
 
 

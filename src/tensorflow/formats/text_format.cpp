@@ -43,6 +43,9 @@ class Types {
     for (const schema::Declaration& each : schema::kEnums) declare(each, Type::Kind::Enum);
   }
 
+  const Type& at(std::string_view name) const { return types_.at(name); }
+
+ private:
   Type& named(std::string_view name) {
     const auto [entry, isNew] = types_.try_emplace(name, Type{.name = name});
     Type& type = entry->second;
@@ -55,7 +58,6 @@ class Types {
     return type;
   }
 
- private:
   void declare(const schema::Declaration& declaration, Type::Kind kind) {
     Type& type = named(declaration.name);
     type.kind = kind;
@@ -208,12 +210,12 @@ class Encoder {
 }  // namespace
 
 EncodedMessage encodeText(std::string_view text, std::span<const std::string_view> types) {
-  Types all;
+  static const Types all;
   const std::string_view first = TextScanner(text).word();
   const auto match = std::ranges::find_if(
-      types, [&](std::string_view type) { return all.named(type).members.contains(first); });
+      types, [&](std::string_view type) { return all.at(type).members.contains(first); });
   const std::string_view type = match == types.end() ? types.front() : *match;
-  return {type, Encoder(text).fields(all.named(type), '\0', 0).take()};
+  return {type, Encoder(text).fields(all.at(type), '\0', 0).take()};
 }
 
 }  // namespace meshwright::tf

@@ -47,7 +47,7 @@ AdjustContrastv2 AdjustHue AdjustSaturation DrawBoundingBoxes DrawBoundingBoxesV
   -> output:T=float32;
 All Any LoopCond RegexFullMatch StaticRegexFullMatch ToBool -> output:bool;
 AllToAll! AvgPool AvgPool3D AvgPool3DGrad AvgPoolGrad BandedTriangularSolve BatchMatMul
-  BatchMatMulV2 BatchToSpace BiasAdd BiasAddGrad BiasAddV1 BroadcastTo CheckNumerics!
+  BatchMatMulV2 BatchToSpace BatchToSpaceND BiasAdd BiasAddGrad BiasAddV1 BroadcastTo CheckNumerics!
   CheckNumericsV2! CheckPinned Cholesky CholeskyGrad ClipByValue Concat ConcatV2 Conv Conv2D
   Conv2DBackpropFilter Conv2DBackpropFilterV2 Conv2DBackpropInput Conv2DBackpropInputV2 Conv3D
   Conv3DBackpropFilter Conv3DBackpropFilterV2 Conv3DBackpropInput Conv3DBackpropInputV2 Copy
@@ -65,9 +65,9 @@ AllToAll! AvgPool AvgPool3D AvgPool3DGrad AvgPoolGrad BandedTriangularSolve Batc
   ResizeBicubicGrad ResizeBilinearGrad ResizeNearestNeighborGrad ResourceCountUpTo! Reverse
   ReverseSequence ReverseV2 Roll ScaleAndTranslateGrad ScatterNd ScatterNdNonAliasingAdd SegmentMax
   SegmentMaxV2 SegmentMean SegmentMin SegmentMinV2 SegmentProd SegmentProdV2 SegmentSum SegmentSumV2
-  Select SelectV2 SelfAdjointEig Slice Snapshot SpaceToBatch SpaceToDepth SparseSegmentMean
-  SparseSegmentMeanGrad SparseSegmentMeanWithNumSegments SparseSegmentSqrtN SparseSegmentSqrtNGrad
-  SparseSegmentSqrtNWithNumSegments SparseSegmentSum SparseSegmentSumGrad
+  Select SelectV2 SelfAdjointEig Slice Snapshot SpaceToBatch SpaceToBatchND SpaceToDepth
+  SparseSegmentMean SparseSegmentMeanGrad SparseSegmentMeanWithNumSegments SparseSegmentSqrtN
+  SparseSegmentSqrtNGrad SparseSegmentSqrtNWithNumSegments SparseSegmentSum SparseSegmentSumGrad
   SparseSegmentSumWithNumSegments SparseSoftmax SparseTensorDenseAdd Squeeze StackPush StackPushV2!
   StatelessShuffle StatelessWhile StopGradient StridedSlice StridedSliceGrad Sum TensorScatterAdd
   TensorScatterMax TensorScatterMin TensorScatterSub TensorScatterUpdate TensorStridedSliceUpdate
@@ -158,7 +158,8 @@ EluGrad Relu6Grad ReluGrad SeluGrad SoftplusGrad SoftsignGrad -> backprops:T;
 ExtractGlimpse ExtractGlimpseV2 -> glimpse:float32;
 ExtractImagePatches ExtractVolumePatches -> patches:T;
 ExtractJpegShape -> image_shape:output_type=int32;
-FFT FFT2D FFT3D IFFT IFFT2D IFFT3D RFFT RFFT2D RFFT3D -> output:Tcomplex=complex64;
+FFT FFT2D FFT3D FFTND IFFT IFFT2D IFFT3D IFFTND RFFT RFFT2D RFFT3D RFFTND
+  -> output:Tcomplex=complex64;
 FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel
   -> outputs:float32;
 FakeQuantWithMinMaxArgsGradient -> backprops:float32;
@@ -182,7 +183,7 @@ GetElementAtIndex IteratorGetNext! IteratorGetNextSync! MultiDeviceIteratorGetNe
   OptionalGetValue -> components:output_types;
 GetOptions -> serialized_options:string;
 HistogramFixedWidth -> out:dtype=int32;
-IRFFT IRFFT2D IRFFT3D -> output:Treal=float32;
+IRFFT IRFFT2D IRFFT3D IRFFTND -> output:Treal=float32;
 ImageProjectiveTransformV2 ImageProjectiveTransformV3 -> transformed_images:dtype;
 ImmutableConst -> tensor:dtype;
 InTopK InTopKV2 -> precision:bool;

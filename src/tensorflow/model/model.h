@@ -1,6 +1,7 @@
 // One entry point of a SavedModel or GraphDef, with all that it needs to run and nothing else.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,10 +33,15 @@ struct Model {
   Library library;
 };
 
+/// Whether a tensor with these dimensions has this shape.
+bool admits(const PartialShape& shape, std::span<const int64_t> dimensions);
+
 /// The model as the source of a program, which the compiler takes as it takes StableHLO. Saved
 /// executables hold it, so every later release must read what this one writes.
 Result<std::string> encodeModel(const Model& model);
 bool isEncodedModel(std::string_view source);
 Result<Model> decodeModel(std::string_view source);
+/// Only the inputs and outputs, which is quick.
+Result<Model> decodeInterface(std::string_view source);
 
 }  // namespace meshwright::tf
