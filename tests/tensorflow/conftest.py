@@ -10,6 +10,8 @@ ROOT = Path(__file__).parents[2]
 
 # TensorFlow reads this when it is imported.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+# Its own kernels are the reference. On some processors it prefers oneDNN's, which differ on NaN.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 sys.path.append(str(ROOT / "benchmarks"))
 sys.path.append(str(ROOT / "tests/cli"))
 

@@ -1,0 +1,3 @@
+meshwright_unit_test(tensorflow_ops MLIR
+  SOURCES lower_test.cpp malformed_nodes_test.cpp support_test.cpp
+  DEPENDS meshwright_tensorflow_lowering)
