@@ -181,9 +181,9 @@ def resizing(g):
 
 
 def fused(g):
-    x, w, bias = g.floats(1, 5, 5, 3), g.floats(2, 2, 3, 3), g.floats(3)
+    x, w, bias = g.floats(1, 5, 5, 4), g.floats(2, 2, 4, 4), g.floats(4)
     geometry = {"strides": [1, 2, 2, 1], "padding": "SAME"}
-    statistics = [g.floats(3, low=0.5) for _ in range(4)]
+    statistics = [g.floats(4, low=0.5) for _ in range(4)]
     normalized, *_ = apply(
         "FusedBatchNormV3", tf.nn.conv2d(x, w, **geometry), *statistics, is_training=False
     )
@@ -198,7 +198,7 @@ def fused(g):
         unexported("_FusedDepthwiseConv2dNative", inputs, fused_ops=["BiasAdd"], **geometry),
         tf.nn.depthwise_conv2d(x, w[..., :1], **geometry) + bias,
     )
-    a, b = g.floats(4, 2), g.floats(3, 2)
+    a, b = g.floats(3, 2), g.floats(4, 2)
     for step, activation in {
         "LeakyRelu": lambda y: tf.nn.leaky_relu(y, 0.4),
         "GeluExact": tf.nn.gelu,

@@ -27,7 +27,7 @@ Term reluGradient(Term gradient, Term x) { return masked(gradient, x > 0); }
 Term relu6Gradient(Term gradient, Term x) { return masked(gradient, (x > 0) & (x < 6)); }
 Term eluGradient(Term gradient, Term y) { return (y < 0).choose((y + 1) * gradient, gradient); }
 Term seluGradient(Term gradient, Term y) {
-  return gradient * (y < 0).choose(y + kSeluDepth, kSeluScale);
+  return gradient * y.apply(Ge, 0).choose(y.splat(kSeluScale), y + kSeluDepth);
 }
 Term softplusGradient(Term gradient, Term x) { return gradient / ((-x).apply(Exp) + 1); }
 Term softsignGradient(Term gradient, Term x) {

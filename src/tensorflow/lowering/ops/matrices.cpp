@@ -55,6 +55,8 @@ class Band {
     return {length - std::min<int64_t>(highest_, 0), length + std::max<int64_t>(lowest_, 0)};
   }
   bool placeIn(ArrayRef<int64_t> matrix);
+  /// The same, if no diagonal may miss the matrix.
+  bool requireWithin(ArrayRef<int64_t> matrix);
 
   Value read(Value matrices, Value padding);
   /// `background` broadcasts to the matrices.
@@ -80,13 +82,17 @@ class Band {
 
 bool Band::placeIn(ArrayRef<int64_t> matrix) {
   matrix_ = Dimensions(matrix);
+  length_ = std::min(matrix[0] + std::min<int64_t>(highest_, 0),
+                     matrix[1] - std::max<int64_t>(lowest_, 0));
+  return op_.requireShape(matrix) && op_.requireShape(packedShape());
+}
+
+bool Band::requireWithin(ArrayRef<int64_t> matrix) {
   for (int64_t diagonal : {lowest_, highest_}) {
     op_.require(diagonal == 0 || (diagonal > -matrix[0] && diagonal < matrix[1]),
                 "diagonals within the matrix");
   }
-  length_ = std::min(matrix[0] + std::min<int64_t>(highest_, 0),
-                     matrix[1] - std::max<int64_t>(lowest_, 0));
-  return op_.requireShape(matrix) && op_.requireShape(packedShape());
+  return placeIn(matrix);
 }
 
 Term Band::indentOf(Term diagonal) {
@@ -141,14 +147,15 @@ Value paddingOf(NodeLowering& op) {
 Values lowerMatrixDiagPart(NodeLowering& op) {
   Band band(op, 1);
   const Value padding = paddingOf(op);
-  if (!requireRankFrom(op, 0, 2) || !band.placeIn(shapeOf(op.input()).take_back(2))) return {};
+  if (!requireRankFrom(op, 0, 2) || !band.requireWithin(shapeOf(op.input()).take_back(2)))
+    return {};
   return {band.read(op.input(), padding)};
 }
 
 Values lowerMatrixSetDiag(NodeLowering& op) {
   Band band(op, 2);
   if (!requireRankFrom(op, 0, 2) || !requireRankFrom(op, 1, band.rank()) ||
-      !band.placeIn(shapeOf(op.input()).take_back(2))) {
+      !band.requireWithin(shapeOf(op.input()).take_back(2))) {
     return {};
   }
   return {band.write(op.input(1), op.input(0))};
