@@ -4,6 +4,7 @@
 #   make demo     a short tour, side by side with XLA
 #   make test     all tests, then `make lint`
 #   make bench    the benchmarks; for example, make bench ARGS="--only loops,softmax"
+#   make tensorflow-models    five whole Keras models, beside plain TensorFlow
 #   make lint     clang-format, clang-tidy, ruff and mypy
 #   make format   reformats the sources
 #   make asan, make ubsan, make tsan    the C++ tests under a sanitizer
@@ -21,7 +22,7 @@ CXX_SOURCES = $(shell find $(wildcard src include tests benchmarks examples) -na
 # CMake finds lit here.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: all packages demo test bench lint format asan ubsan tsan fuzz clean
+.PHONY: all packages demo test bench tensorflow-models lint format asan ubsan tsan fuzz clean
 .NOTPARALLEL:
 
 all: packages .venv/installed
@@ -52,6 +53,9 @@ test: all
 
 bench: all
 	@$(BIN)/python benchmarks/run.py $(ARGS)
+
+tensorflow-models: all
+	$(BIN)/pytest -m full_models tests/tensorflow
 
 lint: all
 	@clang-format$(CLANG_SUFFIX) --dry-run --Werror $(CXX_SOURCES)

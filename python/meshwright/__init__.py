@@ -10,6 +10,7 @@ from meshwright._report import Report
 from meshwright._settings import configure
 
 if TYPE_CHECKING:
+    from meshwright import tensorflow as tensorflow
     from meshwright._meshes import on_mesh, to_mesh
     from meshwright._meshes_jit import jit
     from meshwright._pipeline import pipeline
@@ -42,6 +43,8 @@ _NEEDING_JAX = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "tensorflow":
+        return importlib.import_module("meshwright.tensorflow")
     if name not in _NEEDING_JAX:
         raise AttributeError(f"module 'meshwright' has no attribute {name!r}")
     return getattr(importlib.import_module(f"meshwright.{_NEEDING_JAX[name]}"), name)

@@ -1,8 +1,12 @@
 """Settings. The plugin knows their names and checks their values."""
 
 import os
+from collections.abc import Callable, Mapping
 
 from meshwright import _plugin
+
+_configured: dict[str, str] = {}
+_followers: list[Callable[[Mapping[str, str]], None]] = []
 
 
 def configure(**settings: int | str | os.PathLike[str] | None) -> None:
@@ -29,7 +33,18 @@ def configure(**settings: int | str | os.PathLike[str] | None) -> None:
         ValueError: A name or a value is not allowed.
         RuntimeError: It is too late to change a setting.
     """
-    _plugin.configure({name: _as_text(value) for name, value in settings.items()})
+    values = {name: _as_text(value) for name, value in settings.items()}
+    _plugin.configure(values)
+    _configured.update(values)
+    for follower in _followers:
+        follower(_configured)
+
+
+def follow(follower: Callable[[Mapping[str, str]], None]) -> None:
+    """Gives `follower` all that has been configured, now and after each change."""
+    follower(_configured)
+    if follower not in _followers:
+        _followers.append(follower)
 
 
 def _as_text(value: object) -> str:

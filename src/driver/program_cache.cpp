@@ -39,10 +39,16 @@ std::string keyOf(std::string_view source, const CompileOptions& options) {
 
 Result<std::shared_ptr<const Program>> compileThroughCache(std::string_view source,
                                                            const CompileOptions& options) {
-  if (options.cacheDirectory.empty() || !options.dumpDirectory.empty())
-    return compile(source, options);
+  return compileThroughCache(source, options,
+                             [&](const CompileOptions& chosen) { return compile(source, chosen); });
+}
+
+Result<std::shared_ptr<const Program>> compileThroughCache(std::string_view description,
+                                                           const CompileOptions& options,
+                                                           Compiler compiler) {
+  if (options.cacheDirectory.empty() || !options.dumpDirectory.empty()) return compiler(options);
   const CacheFolder folder(options.cacheDirectory, options.cacheBytes.value_or(kDefaultCacheBytes));
-  const std::string key = keyOf(source, options);
+  const std::string key = keyOf(description, options);
   if (const std::optional<SharedBytes> entry = folder.find(key)) {
     Result<NativeImage> image = decodeNativeSection(entry->view, /*threads=*/std::nullopt);
     auto program = image.ok() ? std::move(*image).link(options.objectCode) : image.status();
@@ -52,7 +58,7 @@ Result<std::shared_ptr<const Program>> compileThroughCache(std::string_view sour
   ObjectCode ownCode;
   CompileOptions keepingCode = options;
   if (!options.objectCode) keepingCode.objectCode = &ownCode;
-  Result<std::shared_ptr<const Program>> program = compile(source, keepingCode);
+  Result<std::shared_ptr<const Program>> program = compiler(keepingCode);
   if (!program.ok()) return program;
   const std::string section = encodeNativeSection(**program, *keepingCode.objectCode);
   if (!section.empty()) folder.store(key, section);

@@ -1,6 +1,6 @@
 // 1. Tie the values that should be one buffer, innermost loops first: a loop's slots with what
 //    enters and leaves them, an update with its table, a result with what is returned.
-// 2. Pair donated arguments with results.
+// 2. Pair donated arguments with results. Those that name their result were paired before step 1.
 // 3. Let elementwise kernels overwrite operands that die there, which keeps them in cache.
 // 4. Pack what is neither argument, result nor constant into the arena, or into the spill file.
 // 5. List a copy for each tie of step 1 that could not be made.
@@ -40,7 +40,8 @@ class BufferPlanner {
 
   BufferPlan run() && {
     for (mlir::BlockArgument argument : function_.getArguments()) {
-      if (!isDonated(argument)) groups_.freeze(groups_.groupOf(argument));
+      if (!isDonated(argument) || !joinNamedResult(argument))
+        groups_.freeze(groups_.groupOf(argument));
     }
     for (Operation* op : ops_) {
       if (isa<ConstantOp>(op)) groups_.freeze(groups_.groupOf(op->getResult(0)));
@@ -61,6 +62,13 @@ class BufferPlanner {
  private:
   bool isDonated(mlir::BlockArgument argument) {
     return function_.getArgAttr(argument.getArgNumber(), kDonatedAttribute) != nullptr;
+  }
+
+  /// Returns false if the argument may go to only one result, which cannot take it.
+  bool joinNamedResult(mlir::BlockArgument argument) {
+    auto result =
+        function_.getArgAttrOfType<mlir::IntegerAttr>(argument.getArgNumber(), kDonatedAttribute);
+    return !result || tryJoin(groups_.groupOf(argument), groups_.groupOfResult(result.getInt()));
   }
 
   Group destinationOf(const Tie& tie) {

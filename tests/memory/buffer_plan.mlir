@@ -47,6 +47,22 @@ func.func @transposition_cannot_take_its_donor(%x: !big {mw.donated}) -> !big {
   return %0 : !big
 }
 
+// Each sum would otherwise overwrite its own operand.
+// CHECK-LABEL: @donors_name_their_results
+// CHECK-SAME: -> ({{.*}}mw.donor = 1{{.*}}mw.donor = 0
+func.func @donors_name_their_results(%x: !big {mw.donated = 1}, %y: !big {mw.donated = 0}, %z: !big) -> (!big, !big) {
+  %0 = mw.pointwise add %x, %z : (!big, !big) -> !big
+  %1 = mw.pointwise add %y, %z : (!big, !big) -> !big
+  return %0, %1 : !big, !big
+}
+
+// CHECK-LABEL: @donor_goes_to_no_other_result
+// CHECK-NOT: mw.donor
+// CHECK: return
+func.func @donor_goes_to_no_other_result(%x: !big {mw.donated = 0}, %y: !big {mw.donated = 1}) -> (!big, !big) {
+  return %y, %x : !big, !big
+}
+
 // The read moves before the update, so the carried buffer is never copied.
 // CHECK-LABEL: @late_read_in_a_loop
 // CHECK: mw.dynamic_slice
