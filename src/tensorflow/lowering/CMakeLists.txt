@@ -1,5 +1,11 @@
 meshwright_library(tensorflow_lowering MLIR
   SOURCES
+    control_flow/branches.cpp
+    control_flow/list.cpp
+    control_flow/list_rules.cpp
+    control_flow/loops.cpp
+    control_flow/regions.cpp
+    control_flow/trip_count.cpp
     function_lowering.cpp
     input_uses.cpp
     known_values.cpp

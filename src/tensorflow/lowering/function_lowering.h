@@ -4,6 +4,7 @@
 #include "ir/builder.h"
 #include "support/status.h"
 #include "tensorflow/graph/graph.h"
+#include "tensorflow/lowering/control_flow/list_facts.h"
 #include "tensorflow/lowering/known_values.h"
 
 namespace meshwright::tf {
@@ -35,6 +36,7 @@ class FunctionLowering {
   Value fault;
   /// The message of each fault; see `Lowered::faults`.
   std::vector<std::string> faultMessages;
+  ListTable lists;
 
  private:
   Values lowerNode(const Node& node, ArrayRef<Value> inputs);

@@ -12,23 +12,18 @@ namespace {
 /// Stands for what a function needs itself, in place of the number of a result.
 constexpr int kOwnNeeds = -1;
 
-/// The inputs that give a list its capacity or the shape of its elements, as in `Rule::inputs`.
-constexpr std::pair<std::string_view, std::string_view> kListInputs[] = {
-    {"EmptyTensorList", "kk"},   {"StackV2", "k"},
-    {"TensorArrayV3", "k"},      {"TensorListFromTensor", "tk"},
-    {"TensorListGather", "ttk"}, {"TensorListGetItem", "ttk"},
-    {"TensorListPopBack", "tk"}, {"TensorListReserve", "kk"},
-    {"TensorListResize", "tk"},  {"TensorListStack", "tk"},
-};
-
 bool isListOp(std::string_view op) { return op.starts_with("_List") || isDecomposedListOp(op); }
 
 std::string lettersOf(const Node& node) {
   const Rule* rule = findRule(pureFormOf(node.op).value_or(node.op));
   std::string letters = rule ? rule->lettersFor(node.inputs.size()).value_or("") : "";
-  for (auto [op, inputs] : kListInputs) {
-    if (op == node.op) letters = inputs;
+  if (const ListOp* op = findListOp(node.op)) {
+    // Its rule takes a list as two inputs.
+    const size_t lengths = op->takesList ? 1 : 0;
+    letters = findRule(op->decomposed)->lettersFor(node.inputs.size() + lengths).value_or("t");
+    letters.erase(0, lengths);
   }
+  if (node.op == "StackV2" || node.op == "TensorArrayV3") letters = "k";
   letters.resize(node.inputs.size(), 't');
   return letters;
 }
@@ -186,7 +181,10 @@ bool Support::growsList(const std::string& callee) {
   ++callDepth_;
   entry->second = llvm::any_of(found->second.body.nodes, [&](const Node& node) {
     const std::optional<CallSite> site = callSiteOf(node, library_);
-    if (!site) return isListOp(node.op) && StringRef(node.op).contains("Push");
+    if (!site) {
+      return isListOp(node.op) && (StringRef(node.op).contains("Push") ||
+                                   node.attributes.get<bool>("resize_if_index_out_of_bounds"));
+    }
     return llvm::any_of(site->callees, [&](const std::string& inner) { return growsList(inner); });
   });
   --callDepth_;

@@ -11,12 +11,12 @@ const llvm::StringMap<const Rule*>& table() {
   static const llvm::StringMap<const Rule*> kTable = [] {
     llvm::StringMap<const Rule*> rules;
     for (ArrayRef<Rule> family :
-         {activationRules(),  batchNormRules(), binaryRules(),  contractionRules(),
-          convolutionRules(), fusedRules(),     gatherRules(),  matrixRules(),
-          movementRules(),    optimizerRules(), paddingRules(), poolingRules(),
-          randomRules(),      reductionRules(), resizeRules(),  scatterRules(),
-          shapeRules(),       sliceRules(),     softmaxRules(), spectralRules(),
-          structureRules(),   unaryRules()}) {
+         {activationRules(),  batchNormRules(), binaryRules(),      contractionRules(),
+          convolutionRules(), fusedRules(),     gatherRules(),      matrixRules(),
+          movementRules(),    optimizerRules(), paddingRules(),     poolingRules(),
+          randomRules(),      reductionRules(), resizeRules(),      scatterRules(),
+          shapeRules(),       sliceRules(),     softmaxRules(),     spectralRules(),
+          structureRules(),   unaryRules(),     controlFlowRules(), listRules()}) {
       for (const Rule& rule : family) rules[rule.op] = &rule;
     }
     return rules;

@@ -20,7 +20,10 @@ bool isVariableOp(std::string_view op) {
 }
 
 /// Whether `prepare` follows handles and lists through the op.
-bool forwardsHandles(std::string_view op) { return op == "Identity" || op == "IdentityN"; }
+bool takesHandles(const Node& node) {
+  return forwardsInputs(node) || node.op == "AddN" || node.op == "ZerosLike" ||
+         node.op == "_ListAddN" || node.op == "_ListZerosLike";
+}
 
 Refusal refusalOfType(DataType type, bool takesHandles) {
   const bool isHandle = type == DataType::Resource || type == DataType::Variant;
@@ -48,7 +51,7 @@ Refusal refusalOfRule(const Rule& rule, const Node& node) {
   if (!rule.lettersFor(node.inputs.size())) return "it has the wrong number of inputs";
   // The types of inputs that are not lowered do not matter.
   if (!llvm::is_contained(rule.inputs, '-')) {
-    if (Refusal refusal = refusalOfTypes(node, forwardsHandles(node.op))) return refusal;
+    if (Refusal refusal = refusalOfTypes(node, takesHandles(node))) return refusal;
   }
   const std::optional<ElementType> element = elementTypeOf(node.attributes.get<DataType>("T"));
   if (element && !rule.takes(*element)) {
