@@ -46,6 +46,33 @@ void multiplyByDots(const ProductPlan& plan, const Extents& part, const void* lh
   }
 }
 
+/// The hardware prefetches best a few streams that never jump. So the rows of the right operand are
+/// cut into that many runs, and each call takes the next row of every run.
+template <typename T>
+void multiplyByStreams(const ProductPlan& plan, const Extents& part, const T* lhs, const T* rhs,
+                       T* result, Update update) {
+  constexpr int64_t kStreams = 8;
+  const auto& [lhsType, rhsType, resultType, m, n, k] = plan.product;
+  if (plan.method == ProductPlan::Method::Dots) {
+    const int64_t run = ceilDiv(part.columns, kStreams);
+    for (int64_t column = 0; column < run; ++column) {
+      multiply(DotProduct<T>{part.rows, ceilDiv(part.columns - column, run), part.depth, lhs, m.lhs,
+                             rhs + column * n.rhs, run * n.rhs, false, result + column * n.result,
+                             m.result, run * n.result, update});
+    }
+    return;
+  }
+  for (int64_t column = 0; column < part.columns; column += plan.block.columns) {
+    const int64_t run = ceilDiv(part.depth, kStreams);
+    for (int64_t row = 0; row < run; ++row) {
+      multiply(TileProduct<T>{part.rows, std::min(plan.block.columns, part.columns - column),
+                              ceilDiv(part.depth - row, run), lhs + row * k.lhs, m.lhs, run * k.lhs,
+                              rhs + row * k.rhs + column, run * k.rhs, plan.geometry.panelColumns,
+                              false, result + column, m.result, row == 0 ? update : continued(update)});
+    }
+  }
+}
+
 /// Does nothing for a block that is contiguous along neither axis.
 Prefetcher prefetcherFor(const void* block, ElementType type, CopyAxis outer, CopyAxis inner,
                          int64_t steps) {
@@ -187,7 +214,9 @@ void multiplyPart(const ProductPlan& plan, const Extents& part, const void* lhs,
                         static_cast<const int8_t*>(rhs), result, update);
     }
   }
-  if (plan.method == ProductPlan::Method::Dots) {
+  if (plan.streamRhs) {
+    multiplyByStreams(plan, part, static_cast<const T*>(lhs), static_cast<const T*>(rhs), result, update);
+  } else if (plan.method == ProductPlan::Method::Dots) {
     multiplyByDots(plan, part, lhs, rhs, result, update, scratch);
   } else if (plan.isOneBlock() && panels == nullptr) {
     const auto& [lhsType, rhsType, resultType, m, n, k] = plan.product;

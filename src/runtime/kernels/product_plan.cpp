@@ -18,6 +18,8 @@ constexpr int64_t kModerateRows = 256;
 constexpr int64_t kSmallOperand = 4096;
 /// An operand that is larger is assumed to come from beyond the level 2 cache.
 constexpr int64_t kCachedBytes = 512 << 10;
+/// With shorter rows than this, a call for each few of them costs too much.
+constexpr int64_t kShortestStream = 256;
 /// How many rows are packed or staged at a time: a multiple of the tile and of every vector size.
 constexpr int64_t kStagedRows = 48;
 
@@ -78,6 +80,8 @@ void chooseBlock(ProductPlan& plan) {
 
   const bool uncached = isUncached(plan.product);
   plan.prefetchRhs = uncached && m.size <= kModerateRows;
+  plan.streamRhs = uncached && m.size <= 2 && !plan.packRhs && !plan.packLhs && !plan.stageResult &&
+                   (plan.method == Method::Dots ? k.size : n.size) >= kShortestStream;
   if (plan.method == Method::Dots) {
     block.depth = evenBlock(k.size, m.size == 1 && !plan.packRhs ? 8192 : 2048, geometry.lanes);
     block.columns = plan.packRhs ? std::min<int64_t>(n.size, 8) : n.size;
@@ -182,7 +186,7 @@ ProductPlan planPackedProduct(const Product& product) {
                    .geometry = geometryFor(product.resultType)};
   choosePacking(plan);
   chooseBlock(plan);
-  plan.packRhs = plan.prefetchRhs = false;
+  plan.packRhs = plan.prefetchRhs = plan.streamRhs = false;
   return plan;
 }
 

@@ -36,6 +36,8 @@ struct ProductPlan {
   bool streamsInt8 = false;
 
   bool prefetchRhs = false;
+  /// Whether the right operand comes from memory and is read once, as a few long streams.
+  bool streamRhs = false;
   Extents block;
 
   /// Whether the inner loop can be given the arrays as they are.
