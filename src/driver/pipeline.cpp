@@ -48,6 +48,7 @@ constexpr Pass kPipeline[] = {
     // From here on no op works on an empty tensor, and complex arithmetic is spelled out.
     {"legalize", "Reduce the ops and types to those that kernels take", legalize},
     {"read-int8-weights", "Give kernels 8-bit weights, and scale their results", readInt8Weights},
+    {"convolutions-as-dots", "Make dots of windows that do not overlap", convolutionsAsDots},
     kSimplify,
     // From here on nothing is shared again, so recomputation that the user asked for survives.
     {"decompose", "Rewrite the ops that have no kernel of their own", decompose},

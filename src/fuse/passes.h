@@ -6,6 +6,9 @@
 
 namespace meshwright {
 
+/// Makes dots of 1x1 convolutions and their gradients, which can then join tiled kernels.
+LogicalResult convolutionsAsDots(FuncOp function, PassContext& context);
+
 /// Rewrites the ops that have no kernel of their own: barriers vanish, `select_and_scatter`
 /// becomes a window reduction and a scatter, and a concatenation of many pieces becomes updates in
 /// place. Dead ops are erased.

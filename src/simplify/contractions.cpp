@@ -53,6 +53,23 @@ ConvolutionOp copyOf(ConvolutionOp op, Value input, Value kernel, Type type, Ten
   return cast<ConvolutionOp>(rebuild(build, op, {input, kernel}, type));
 }
 
+/// A convolution adds zeros around its spatial axes itself.
+Value absorbPadding(ConvolutionOp op, TensorBuilder& build) {
+  auto pad = op.getInput().getDefiningOp<PadOp>();
+  if (!pad || !isZero(pad.getPadding())) return {};
+  Dimensions low(op.getLow());
+  for (auto [position, d] : llvm::enumerate(op.getInputLayout())) {
+    const int64_t before = pad.getLow()[d], added = shapeOf(pad)[d] - shapeOf(pad.getInput())[d];
+    if (pad.getInterior()[d] != 0 || before < 0 || added < before) return {};
+    if (added == 0) continue;
+    if (position < 2 || op.getInputDilations()[position - 2] != 1) return {};
+    low[position - 2] += before;
+  }
+  ConvolutionOp copy = copyOf(op, pad.getInput(), op.getKernel(), op.getType(), build);
+  copy.setLow(low);
+  return copy;
+}
+
 }  // namespace
 
 Value simplify(DotOp op, TensorBuilder& build) {
@@ -82,6 +99,7 @@ Value simplify(ConvolutionOp op, TensorBuilder& build) {
     copy.setKernelLayout(pick(transpose.getPermutation(), op.getKernelLayout()));
     return copy;
   }
+  if (Value unpadded = absorbPadding(op, build)) return unpadded;
   auto reverse = op.getKernel().getDefiningOp<ReverseOp>();
   if (!reverse) return {};
   Dimensions axes = positionsIn(op.getKernelLayout().drop_front(2), reverse.getDimensions());

@@ -42,3 +42,19 @@ func.func @convolution_absorbs_movement(%x: tensor<6x2x3xf32>, %k: tensor<2x3x4x
       : (tensor<2x4x5xf32>) -> tensor<5x2x4xf32>
   return %r : tensor<5x2x4xf32>
 }
+
+// CHECK-LABEL: @convolution_absorbs_zeros(
+func.func @convolution_absorbs_zeros(%x: tensor<2x6x3xf32>, %k: tensor<3x3x4xf32>) -> tensor<2x8x4xf32> {
+  // CHECK-NEXT: mw.convolution %arg0, %arg1 {{.*}}low = array<i64: 3>
+  // CHECK-NEXT: return
+  %zero = mw.constant dense<0.0> : tensor<f32>
+  %padded = mw.pad %x, %zero {low = array<i64: 0, 2, 0>, interior = array<i64: 0, 0, 0>}
+      : (tensor<2x6x3xf32>, tensor<f32>) -> tensor<2x9x3xf32>
+  %0 = mw.convolution %padded, %k {
+      input_layout = array<i64: 0, 2, 1>, kernel_layout = array<i64: 2, 1, 0>,
+      result_layout = array<i64: 0, 2, 1>, strides = array<i64: 1>, low = array<i64: 1>,
+      input_dilations = array<i64: 1>, kernel_dilations = array<i64: 1>, reversed = array<i64: 0>,
+      feature_groups = 1, batch_groups = 1}
+      : (tensor<2x9x3xf32>, tensor<3x3x4xf32>) -> tensor<2x8x4xf32>
+  return %0 : tensor<2x8x4xf32>
+}

@@ -68,7 +68,8 @@ void multiplyByStreams(const ProductPlan& plan, const Extents& part, const T* lh
       multiply(TileProduct<T>{part.rows, std::min(plan.block.columns, part.columns - column),
                               ceilDiv(part.depth - row, run), lhs + row * k.lhs, m.lhs, run * k.lhs,
                               rhs + row * k.rhs + column, run * k.rhs, plan.geometry.panelColumns,
-                              false, result + column, m.result, row == 0 ? update : continued(update)});
+                              false, result + column, m.result,
+                              row == 0 ? update : continued(update)});
     }
   }
 }
@@ -215,7 +216,8 @@ void multiplyPart(const ProductPlan& plan, const Extents& part, const void* lhs,
     }
   }
   if (plan.streamRhs) {
-    multiplyByStreams(plan, part, static_cast<const T*>(lhs), static_cast<const T*>(rhs), result, update);
+    multiplyByStreams(plan, part, static_cast<const T*>(lhs), static_cast<const T*>(rhs), result,
+                      update);
   } else if (plan.method == ProductPlan::Method::Dots) {
     multiplyByDots(plan, part, lhs, rhs, result, update, scratch);
   } else if (plan.isOneBlock() && panels == nullptr) {
