@@ -125,6 +125,7 @@ Result<const tf::Signature*> chooseSignature(const tf::MetaGraph& graph,
   const std::string name = wanted.empty() ? "serving_default" : wanted.front();
   if (graph.signatures.contains(name)) return &graph.signatures.at(name);
   std::vector<std::string> known;
+  known.reserve(graph.signatures.size());
   for (const auto& [other, signature] : graph.signatures) known.push_back(quote(other));
   return Status(StatusCode::InvalidArgument,
                 "there is no signature " + quote(name) +

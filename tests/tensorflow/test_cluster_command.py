@@ -66,4 +66,4 @@ def test_a_saved_models_signature_is_inlined(tmp_path):
     assert "Number of clusters: 1" in outside
     assert outside.endswith("unclustered size 2\n Placeholder 1\n VarHandleOp 1\n")
     assert {" MatMul 2", " ReadVariableOp 2", " Relu 2"} <= set(inside.splitlines())
-    assert "is in cluster_0" in cluster(tmp_path, "--why", "StatefulPartitionedCall_1/MatMul")
+    assert "is in cluster_0" in cluster(tmp_path, "--why", "StatefulPartitionedCall_1/matmul")

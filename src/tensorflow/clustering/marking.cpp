@@ -161,6 +161,7 @@ Result<Assignment> markClusters(const Module& module, const OpSignatures& signat
     Assignment assignment(graph.nodes.size());
     assignment.reasons = exclusions;
     std::vector<bool> isCandidate;
+    isCandidate.reserve(exclusions.size());
     for (const std::string& exclusion : exclusions) isCandidate.push_back(exclusion.empty());
     Sweeps(graph, users, traits, *dag, isCandidate, options.maximumSize).run(assignment);
     keepWorthwhileClusters(module, options.minimumSize, assignment);
