@@ -16,6 +16,7 @@ def shapes(g):
     yield ops.InvertPermutation(x=[2, 0, 1]), ops.ListDiff(x=[5, 1, 7, 1, 2], y=[1, 9])
     for bounds in (3, 18, 4), (5, -4, -3), (2, 2, 1), (-(2**31), 2**31 - 1, 2**30), (0.0, 1.0, 0.1):
         yield apply("Range", *bounds)
+    yield [apply("LinSpace", g.given(-1.0), 0.7, count) for count in (1, 6)]
     yield tf.range(2**62, 2**62 + 3, dtype=tf.int64)
     # Without static shapes, gradients are built with the arithmetic of shapes.
     unknown = tf.compat.v1.placeholder_with_default(x, None)
@@ -94,6 +95,8 @@ def gathers(g):
     data = [g.floats(2, 1, 2), g.floats(2), g.floats(2, 2)]
     yield apply("DynamicStitch", [[[3], [0]], 1, [3, 5]], data)
     yield apply("ParallelDynamicStitch", [[[3], [0]], 1, [4, 2]], data)
+    ascending = g.given([[-5, -5, 0, 1, 1, 1, 8], [-9, -3, 2, 2, 4, 6, 6]])
+    yield each("LowerBound UpperBound", ascending, g.given([range(-10, 10)] * 2))
     yield apply("ReverseSequence", x, g.given([3, 0, 1, 2, 3]), seq_dim=0, batch_dim=2)
 
 

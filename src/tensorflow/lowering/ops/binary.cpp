@@ -1,5 +1,4 @@
 // Arithmetic, comparison and selection on tensors that broadcast.
-#include "import/chlo/special.h"
 #include "tensorflow/lowering/ops/axes.h"
 
 namespace meshwright::tf {
@@ -21,13 +20,6 @@ Term native(Term x, Term y) {
 
 template <PointwiseKind Kind>
 constexpr auto lowerNative = lowerFormula<native<Kind>>;
-
-/// Computes in `f64`, and rounds once.
-template <Term (*Formula)(Term, Term)>
-Term special(Term x, Term y) {
-  const Type wide = mlir::Float64Type::get(x.value().getContext());
-  return Formula(x.to(wide), y.to(wide)).to(elementOf(x.value()));
-}
 
 bool holdsFloats(Term x) { return isFloat(elementOf(x.value())); }
 
@@ -121,6 +113,19 @@ Values lowerBiasAdd(NodeLowering& op) {
   return {op.apply(Add, op.input(), op.broadcast(op.input(1), shape, axis))};
 }
 
+Values lowerCross(NodeLowering& op) {
+  if (!requireEqualShapes(op, op.inputs()) ||
+      !op.require(shapeOf(op.input()).take_back() == ArrayRef<int64_t>(3), "vectors of three")) {
+    return {};
+  }
+  const int64_t axis = rankOf(op.input()) - 1;
+  const auto rotated = [&](size_t input, int64_t by) {
+    const Value rest = op.sliceAlong(op.input(input), axis, by, 3 - by);
+    return op.term(op.concatenate({rest, op.sliceAlong(op.input(input), axis, 0, by)}, axis));
+  };
+  return {(rotated(0, 1) * rotated(1, 2) - rotated(0, 2) * rotated(1, 1)).value()};
+}
+
 Values lowerClip(NodeLowering& op) {
   const Values inputs = broadcastTogether(op, op.inputs());
   if (!op.ok() || !requireEqualShapes(op, {op.input(), inputs[0]})) return {};
@@ -144,6 +149,7 @@ Values lowerSelect(NodeLowering& op) {
 }
 
 constexpr Rule kRules[] = {
+    {"AccumulateNV2", lowerAddN, "TT*", kNumbers},
     {"Add", lowerNative<Add>, "TT", kNumbers},
     {"AddN", lowerAddN, "TT*", kNumbers},
     {"AddV2", lowerNative<Add>, "TT", kNumbers},
@@ -156,6 +162,7 @@ constexpr Rule kRules[] = {
     {"BitwiseXor", lowerNative<Xor>, "TT", kIntegers},
     {"ClipByValue", lowerClip, "TTT", kReals},
     {"Complex", lowerNative<Complex>, "TT", kFloats},
+    {"Cross", lowerCross, "TT", kReals},
     {"Div", lowerDivision<native<Div>>, "TT", kNumbers},
     {"DivNoNan", lowerFormula<divideNoNan>, "TT", kInexact},
     {"Equal", lowerEquality<Eq>, "TT"},
@@ -174,7 +181,6 @@ constexpr Rule kRules[] = {
     {"Mul", lowerNative<Mul>, "TT", kNumbers},
     {"MulNoNan", lowerFormula<multiplyNoNan>, "TT", kInexact},
     {"NotEqual", lowerEquality<Ne>, "TT"},
-    {"Polygamma", lowerFormula<special<chlo::polygamma>>, "TT", kFloats},
     {"Pow", lowerPower, "TT", kNumbers},
     {"RealDiv", lowerDivision<native<Div>>, "TT", kNumbers},
     {"RightShift", lowerFormula<shiftRight>, "TT", kIntegers},
@@ -187,7 +193,6 @@ constexpr Rule kRules[] = {
     {"Xdivy", lowerFormula<xDivY>, "TT", kInexact},
     {"Xlog1py", lowerFormula<xLog1pY>, "TT", kInexact},
     {"Xlogy", lowerFormula<xLogY>, "TT", kInexact},
-    {"Zeta", lowerFormula<special<chlo::zeta>>, "TT", kFloats},
 };
 
 }  // namespace

@@ -1,4 +1,6 @@
 // Ops that read at indices.
+#include <bit>
+
 #include "tensorflow/lowering/ops/indexing.h"
 
 namespace meshwright::tf {
@@ -107,14 +109,37 @@ Values lowerReverseSequence(NodeLowering& op) {
   return {op.transpose(result, sortingOrderOf(order))};
 }
 
+/// A binary search of each row, for how many of its elements come before each value.
+template <bool IsUpper>
+Values lowerBound(NodeLowering& op) {
+  const Value sorted = op.input(0);
+  const Type index = op.typeAttribute("out_type", DataType::Int32);
+  if (!requireRank(op, 0, 2) || !requireRank(op, 1, 2) ||
+      !op.require(shapeOf(sorted)[0] == shapeOf(op.input(1))[0], "values for each sorted row")) {
+    return {};
+  }
+  const Term values = op.term(op.input(1));
+  const int64_t length = shapeOf(sorted)[1];
+  Term count = op.term(op.splat(typeOf(op.input(1)).clone(op.ops().getI64Type()), 0));
+  for (uint64_t step = std::bit_floor<uint64_t>(length); step > 0; step /= 2) {
+    const Term further = count + static_cast<double>(step);
+    const Term last = op.term(gatherAlong(op, sorted, (further - 1).value(), 1, 1));
+    const Term isBefore = IsUpper ? (values < last).apply(Not) : last < values;
+    count = (isBefore & further.apply(Le, static_cast<double>(length))).choose(further, count);
+  }
+  return {count.to(index).value()};
+}
+
 constexpr Rule kRules[] = {
     {"DynamicStitch", lowerDynamicStitch, "k*T*"},
     {"Gather", lowerGather, "ti"},
     {"GatherNd", lowerGatherNd, "ti"},
     {"GatherV2", lowerGather, "tik"},
+    {"LowerBound", lowerBound<false>, "TT", kReals},
     {"OneHot", lowerOneHot, "ikTT"},
     {"ParallelDynamicStitch", lowerDynamicStitch, "k*T*"},
     {"ReverseSequence", lowerReverseSequence, "ti"},
+    {"UpperBound", lowerBound<true>, "TT", kReals},
 };
 
 }  // namespace

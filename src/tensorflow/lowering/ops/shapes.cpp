@@ -128,11 +128,26 @@ Values lowerRange(NodeLowering& op) {
   return {(positionsAlong(op, shape, 0).to(element) * spread(delta) + spread(start)).value()};
 }
 
+/// The last element is exactly the end.
+Values lowerLinSpace(NodeLowering& op) {
+  const int64_t count = op.knownInteger(2);
+  op.require(count > 0, "a positive number of elements");
+  if (!requireRank(op, 0, 0) || !requireRank(op, 1, 0) || !op.requireShape(count)) return {};
+  const Term start = op.term(broadcastTo(op, op.input(0), count));
+  if (count == 1) return {start.value()};
+  const Term end = op.term(broadcastTo(op, op.input(1), count)),
+             step = positionsAlong(op, count, 0);
+  const auto last = static_cast<double>(count - 1);
+  const Term between = start + (end - start) / last * step.to(elementOf(op.input()));
+  return {step.is(last).choose(end, between).value()};
+}
+
 constexpr Rule kRules[] = {
     {"BroadcastArgs", lowerBroadcastArgs, "kk"},
     {"BroadcastGradientArgs", lowerBroadcastGradientArgs, "kk"},
     {"ConcatOffset", lowerConcatOffset, "kkk*"},
     {"InvertPermutation", lowerInvertPermutation, "k"},
+    {"LinSpace", lowerLinSpace, "TTk", kFloats},
     {"ListDiff", lowerListDiff, "kk", kIntegers},
     {"Range", lowerRange, "kkk"},
     {"Rank", lowerRank, "s"},
