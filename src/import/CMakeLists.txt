@@ -56,6 +56,7 @@ meshwright_library(import MLIR
     lowering/shardings.cpp
     philox.cpp
     raw_elements.cpp
+    read_program.cpp
     sharding/hlo_syntax.cpp
     sharding/manual_outlining.cpp
     sharding/mesh_syntax.cpp

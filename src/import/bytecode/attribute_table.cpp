@@ -2,43 +2,17 @@
 
 #include <llvm/Support/SaveAndRestore.h>
 
+#include "import/bytecode/codes.h"
 #include "import/raw_elements.h"
 
 namespace meshwright {
 namespace {
 
+using namespace bytecode;
 using mlir::Attribute;
 
 /// A location is a chain with a link for each frame of a Python traceback.
 constexpr int kMaxDepth = 1200;
-
-// clang-format off
-enum class BuiltinAttribute : uint64_t {
-  Array = 0, Dictionary = 1, String = 2, Symbol = 4, Integer = 8, CallSite = 10, FileLineColumn = 11,
-  Fused = 12, FusedWithMetadata = 13, Name = 14, UnknownLocation = 15, FileRange = 22,
-};
-
-enum class VhloAttribute : uint64_t {
-  Array = 1, Boolean = 2, ComparisonDirection = 3, ComparisonType = 4, Dictionary = 6, FftType = 7,
-  Float = 8, Integer = 9, RngAlgorithm = 12, RngDistribution = 13, String = 14, Tensor = 15, Transpose = 16,
-};
-
-enum class VhloType : uint64_t {
-  Complex = 1, Index = 9, Tensor = 20, BoundedTensor = 21, Token = 22, Tuple = 23, Future = 42,
-};
-
-constexpr std::pair<uint64_t, ElementType> kVhloElementTypes[] = {
-    {0, ElementType::Bool}, {2, ElementType::BF16}, {3, ElementType::F16}, {4, ElementType::F32},
-    {5, ElementType::F64}, {6, ElementType::F8E4M3FN}, {7, ElementType::F8E5M2},
-    {10, ElementType::I4}, {11, ElementType::I8}, {12, ElementType::I16}, {13, ElementType::I32},
-    {14, ElementType::I64}, {15, ElementType::U4}, {16, ElementType::U8}, {17, ElementType::U16},
-    {18, ElementType::U32}, {19, ElementType::U64}, {27, ElementType::F8E4M3FNUZ},
-    {28, ElementType::F8E5M2FNUZ}, {29, ElementType::F8E4M3B11FNUZ}, {31, ElementType::I2},
-    {32, ElementType::U2}, {35, ElementType::F8E4M3}, {36, ElementType::F8E3M4},
-    {37, ElementType::F4E2M1FN}, {38, ElementType::F6E2M3FN}, {39, ElementType::F6E3M2FN},
-    {40, ElementType::F8E8M0FNU},
-};
-// clang-format on
 
 }  // namespace
 
@@ -146,13 +120,13 @@ Attribute AttributeTable::decodeVhloAttribute(Cursor& in) {
     case VhloAttribute::Boolean:
       return builder_.getBoolAttr(in.number() != 0);
     case VhloAttribute::ComparisonDirection:
-      return readCase(in, {"EQ", "NE", "GE", "GT", "LE", "LT"});
+      return readCase(in, kComparisonDirections);
     case VhloAttribute::ComparisonType:
       return readCase(in, {"NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"});
     case VhloAttribute::Dictionary:
       return readDictionary(in);
     case VhloAttribute::FftType:
-      return readCase(in, {"FFT", "IFFT", "RFFT", "IRFFT"});
+      return readCase(in, kFftTypes);
     case VhloAttribute::Float:
       return readFloat(in);
     case VhloAttribute::Integer:
@@ -166,7 +140,10 @@ Attribute AttributeTable::decodeVhloAttribute(Cursor& in) {
     case VhloAttribute::Tensor:
       return readElements(in);
     case VhloAttribute::Transpose:
-      return readCase(in, {"TRANSPOSE_INVALID", "NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"});
+      return readCase(in, kTransposes);
+    case VhloAttribute::ApiVersion:
+    case VhloAttribute::Type:
+      break;
   }
   return {};
 }
@@ -200,6 +177,9 @@ Type AttributeTable::decodeVhloType(Cursor& in) {
       return RankedTensorType::get({0}, builder_.getI1Type());
     case VhloType::Tuple:
       return readTupleType(in);
+    case VhloType::Function:
+    case VhloType::None:
+      break;
   }
   for (auto [known, element] : kVhloElementTypes) {
     if (code == known) return toMlirType(element, builder_.getContext());
@@ -258,8 +238,10 @@ Attribute AttributeTable::readElements(Cursor& in) {
   Type declared = type(in);
   StringRef blob = in.blob().rest();
   if (!isTensor(declared)) return {};
-  Attribute elements = elementsFromRaw(cast<RankedTensorType>(declared), blob);
-  in.require(elements != nullptr, "a constant's size does not match its type");
+  mlir::DenseElementsAttr elements = elementsFromRaw(cast<RankedTensorType>(declared), blob);
+  if (in.require(elements != nullptr, "a constant's size does not match its type"))
+    literals_.push_back(
+        {elements, StoredLiteral::Spelling::Raw, in.offset() - blob.size(), blob.size()});
   return elements;
 }
 

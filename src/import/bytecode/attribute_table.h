@@ -7,6 +7,7 @@
 
 #include "import/bytecode/cursor.h"
 #include "import/source_program.h"
+#include "import/stored_literal.h"
 
 namespace meshwright {
 
@@ -28,6 +29,9 @@ class AttributeTable {
 
   mlir::Attribute attributeAt(Cursor& in, uint64_t index);
   Type typeAt(Cursor& in, uint64_t index);
+
+  /// Those decoded so far.
+  const StoredLiterals& literals() const { return literals_; }
 
  private:
   enum class Encoding : uint8_t { Builtin, Vhlo, Shardy, Other };
@@ -62,6 +66,7 @@ class AttributeTable {
   const std::vector<StringRef>& strings_;
   std::vector<Entry<mlir::Attribute>> attributes_;
   std::vector<Entry<Type>> types_;
+  StoredLiterals literals_;
   /// How many entries are being decoded. Its limit also ends a cycle.
   int depth_ = 0;
   /// The length of all the text that Shardy's attributes have taken to spell.

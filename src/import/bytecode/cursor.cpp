@@ -6,8 +6,7 @@ namespace meshwright {
 
 void Cursor::fail(const llvm::Twine& fault) {
   if (!ok()) return;
-  auto offset = static_cast<uint64_t>(rest_.data() - file_->bytes.data());
-  file_->fault = ("invalid bytecode at byte " + llvm::Twine(offset) + ": " + fault).str();
+  file_->fault = ("invalid bytecode at byte " + llvm::Twine(offset()) + ": " + fault).str();
 }
 
 uint8_t Cursor::byte() {
@@ -61,7 +60,7 @@ std::pair<uint8_t, Cursor> Cursor::section() {
   if (header & kAligned) {
     uint64_t alignment = number();
     if (require(std::has_single_bit(alignment), "an alignment is not a power of two")) {
-      take(-static_cast<uint64_t>(rest_.data() - file_->bytes.data()) & (alignment - 1));
+      take(-offset() & (alignment - 1));
     }
   }
   return {header & ~kAligned, take(size)};

@@ -26,6 +26,8 @@ class Cursor {
   bool ok() const { return file_->fault.empty(); }
   bool atEnd() const { return rest_.empty() || !ok(); }
   llvm::StringRef rest() const { return rest_; }
+  /// From the start of the file.
+  size_t offset() const { return rest_.data() - file_->bytes.data(); }
   /// Records `fault` unless `holds`, and returns `ok()`.
   bool require(bool holds, const llvm::Twine& fault) {
     if (!holds) fail(fault);

@@ -6,29 +6,13 @@
 #include <mlir/IR/Diagnostics.h>
 
 #include "import/bytecode/attribute_table.h"
+#include "import/bytecode/codes.h"
 #include "import/bytecode/op_schema.h"
 
 namespace meshwright {
 namespace {
 
-constexpr llvm::StringLiteral kMagic = "ML\xefR";
-/// Every release of StableHLO from 1.0 writes this version of the container.
-constexpr uint64_t kVersion = 6;
-
-namespace section {
-enum : uint8_t { kStrings, kDialects, kAttributes, kAttributeSizes, kOps, kProperties = 8, kCount };
-}  // namespace section
-
-/// The bits that say which parts an op has.
-enum OpPart : uint8_t {
-  kHasAttributes = 0x01,
-  kHasResults = 0x02,
-  kHasOperands = 0x04,
-  kHasRegions = 0x10,
-  kHasUseOrders = 0x20,
-  kHasProperties = 0x40,
-  kKnownParts = 0x77,
-};
+using namespace bytecode;
 
 struct OpKind {
   StringRef fullName;
@@ -51,6 +35,7 @@ class Reader {
       : file_(file), context_(context), table_(context, strings_) {}
 
   SourceProgram read();
+  const StoredLiterals& literals() const { return table_.literals(); }
 
  private:
   /// The file numbers values from zero within each op that uses none from outside. A region's
@@ -266,11 +251,14 @@ ValueId Reader::define(Cursor& in, Type type) {
 
 }  // namespace
 
-bool isBytecode(std::string_view bytes) { return StringRef(bytes).starts_with(kMagic); }
+bool isBytecode(std::string_view bytes) { return StringRef(bytes).starts_with(bytecode::kMagic); }
 
-std::optional<SourceProgram> readBytecode(std::string_view bytes, mlir::MLIRContext& context) {
+std::optional<SourceProgram> readBytecode(std::string_view bytes, mlir::MLIRContext& context,
+                                          StoredLiterals* literals) {
   BytecodeFile file{bytes};
-  SourceProgram program = Reader(file, context).read();
+  Reader reader(file, context);
+  SourceProgram program = reader.read();
+  if (literals) *literals = reader.literals();
   if (file.fault.empty()) return program;
   mlir::emitError(mlir::UnknownLoc::get(&context), file.fault);
   return std::nullopt;

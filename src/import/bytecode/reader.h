@@ -8,12 +8,14 @@
 #include <string_view>
 
 #include "import/source_program.h"
+#include "import/stored_literal.h"
 
 namespace meshwright {
 
 bool isBytecode(std::string_view bytes);
 
 /// On failure, emits a diagnostic that gives the byte offset.
-std::optional<SourceProgram> readBytecode(std::string_view bytes, mlir::MLIRContext& context);
+std::optional<SourceProgram> readBytecode(std::string_view bytes, mlir::MLIRContext& context,
+                                          StoredLiterals* literals = nullptr);
 
 }  // namespace meshwright

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "import/source_program.h"
+#include "import/stored_literal.h"
 
 namespace meshwright {
 
@@ -12,6 +13,7 @@ bool isHloText(std::string_view source);
 
 /// Reads a module in HLO text. On failure it emits a diagnostic and returns nothing.
 std::optional<SourceProgram> readHloText(std::string_view source, StringRef fileName,
-                                         mlir::MLIRContext& context);
+                                         mlir::MLIRContext& context,
+                                         StoredLiterals* literals = nullptr);
 
 }  // namespace meshwright

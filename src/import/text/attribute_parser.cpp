@@ -140,11 +140,18 @@ Attribute AttributeParser::denseElements(bool isResource) {
   in_.seek(start);
   in_.expect("<");
   auto tensor = cast<RankedTensorType>(type);
-  Attribute elements =
-      isResource ? resource(in_.wordOrString(), start, tensor) : readElements(in_, tensor);
+  Attribute elements = isResource ? resource(in_.wordOrString(), start, tensor) : literal(tensor);
   in_.expect(">");
   in_.seek(end);
   return elements ? elements : builder_.getUnitAttr();
+}
+
+Attribute AttributeParser::literal(RankedTensorType type) {
+  const size_t start = in_.offset();
+  mlir::DenseElementsAttr elements = readElements(in_, type);
+  if (elements)
+    literals_.push_back({elements, StoredLiteral::Spelling::Mlir, start, in_.offset() - start});
+  return elements;
 }
 
 Attribute AttributeParser::resource(StringRef name, size_t use, RankedTensorType type) {
@@ -155,7 +162,15 @@ Attribute AttributeParser::resource(StringRef name, size_t use, RankedTensorType
   if (offset == 0) in_.failAt(use, "the file does not hold the resource '" + name + "'");
   Attribute& elements = resources_[{offset, type}];
   in_.seek(offset);
-  if (!elements) elements = readHexElements(in_, type, kAlignmentBytes);
+  if (!elements) {
+    elements = readHexElements(in_, type, kAlignmentBytes);
+    const size_t start = offset + StringRef("\"0x").size() + 2 * kAlignmentBytes;
+    const size_t end = in_.source().find('"', offset + 1);
+    if (elements && start < end) {
+      literals_.push_back({cast<mlir::DenseElementsAttr>(elements),
+                           StoredLiteral::Spelling::Hexadecimal, start, end - start});
+    }
+  }
   in_.seek(resume);
   return elements;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "import/stored_literal.h"
 #include "import/text/type_parser.h"
 
 namespace meshwright::text {
@@ -30,10 +31,14 @@ class AttributeParser {
   /// `[b, 0, f]x[0, i, o]->[b, 0, f]`
   void readConvolutionLayouts(Attributes& entries);
 
+  /// Those read so far.
+  const StoredLiterals& literals() const { return literals_; }
+
  private:
   mlir::Attribute number();
   mlir::Attribute denseArray();
   mlir::Attribute denseElements(bool isResource);
+  mlir::Attribute literal(RankedTensorType type);
   mlir::Attribute resource(StringRef name, size_t use, RankedTensorType type);
   void indexResources();
   mlir::Attribute dialectAttribute();
@@ -50,6 +55,7 @@ class AttributeParser {
   /// Where the bytes of each resource are written; filled when the first is used.
   llvm::StringMap<size_t> resourceOffsets_;
   llvm::DenseMap<std::pair<size_t, Type>, mlir::Attribute> resources_;
+  StoredLiterals literals_;
   int depth_ = 0;
 };
 

@@ -11,6 +11,7 @@ class OpParser {
       : in_(in), builder_(&context), types_(in, context), attributes_(in, types_, context) {}
 
   SourceProgram readFile();
+  const StoredLiterals& literals() const { return attributes_.literals(); }
 
  private:
   /// `%name:count`, whose values have consecutive numbers.

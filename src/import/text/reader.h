@@ -8,12 +8,14 @@
 #include <string_view>
 
 #include "import/source_program.h"
+#include "import/stored_literal.h"
 
 namespace meshwright {
 
 /// Each op's location is its place in `source`, which starts on `firstLine` of its file. On
 /// failure, emits a diagnostic.
 std::optional<SourceProgram> readStablehloText(std::string_view source, StringRef fileName,
-                                               unsigned firstLine, mlir::MLIRContext& context);
+                                               unsigned firstLine, mlir::MLIRContext& context,
+                                               StoredLiterals* literals = nullptr);
 
 }  // namespace meshwright
