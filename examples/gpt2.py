@@ -58,11 +58,10 @@ def load_weights(path: Path) -> Weights:
     }
 
 
-@functools.partial(jax.jit, static_argnames="config", donate_argnames="cache")
-def predict(
+def score(
     config: Config, weights: Weights, cache: Cache, tokens: jax.Array, start: int
 ) -> tuple[jax.Array, Cache]:
-    """Reads `tokens`, which begin at position `start`, and returns the likeliest next one."""
+    """Reads `tokens`, which begin at position `start`, and returns the logits of the next one."""
 
     def normalise(name: str, x: jax.Array) -> jax.Array:
         centred = x - x.mean(-1, keepdims=True)
@@ -90,8 +89,15 @@ def predict(
 
         hidden = project(f"h.{layer}.mlp.c_fc", normalise(f"h.{layer}.ln_2", x))
         x += project(f"h.{layer}.mlp.c_proj", jax.nn.gelu(hidden))
-    logits = weights["wte.weight"] @ normalise("ln_f", x[-1])
-    return logits.argmax(keepdims=True), new_cache
+    return weights["wte.weight"] @ normalise("ln_f", x[-1]), new_cache
+
+
+@functools.partial(jax.jit, static_argnames="config", donate_argnames="cache")
+def predict(
+    config: Config, weights: Weights, cache: Cache, tokens: jax.Array, start: int
+) -> tuple[jax.Array, Cache]:
+    logits, cache = score(config, weights, cache, tokens, start)
+    return logits.argmax(keepdims=True), cache
 
 
 def generate(config: Config, weights: Weights, prompt: list[int], count: int) -> Iterator[int]:

@@ -63,6 +63,11 @@ Result<ArrayFile> parseArrayFile(std::string_view contents, bool leaveOnFile) {
   return file;
 }
 
+void sortAsRead(ArrayFormat format, std::vector<HostArray>& arrays) {
+  if (!sortByNumber(arrays) && format == ArrayFormat::Safetensors)
+    std::ranges::sort(arrays, {}, &HostArray::name);
+}
+
 Result<ArrayFormat> arrayFormatOf(const std::string& path) {
   const llvm::StringRef name = path;
   if (name.ends_with_insensitive(".npy")) return ArrayFormat::Npy;

@@ -25,6 +25,9 @@ std::optional<ArrayFormat> formatOfContents(std::string_view contents);
 /// `leaveOnFile` is as for `parseSafetensors`.
 Result<ArrayFile> parseArrayFile(std::string_view contents, bool leaveOnFile = false);
 
+/// Puts arrays in the order in which they would be read from a file that they are written to.
+void sortAsRead(ArrayFormat format, std::vector<HostArray>& arrays);
+
 /// The format that the extension of `path` asks for.
 Result<ArrayFormat> arrayFormatOf(const std::string& path);
 

@@ -12,5 +12,8 @@ Command planCommand();
 Command packCommand();
 Command explainCommand();
 Command clusterCommand();
+Command exportCommand();
+Command quantizeCommand();
+Command scrubCommand();
 
 }  // namespace meshwright::cli

@@ -59,8 +59,9 @@ void printOverview(std::span<const Command> commands, std::ostream& out) {
 }
 
 Status dispatch(std::vector<std::string> words) {
-  const std::array commands = {runCommand(),  checkCommand(),   compileCommand(), planCommand(),
-                               packCommand(), explainCommand(), clusterCommand()};
+  const std::array commands = {
+      runCommand(),     checkCommand(),   compileCommand(), planCommand(),     packCommand(),
+      explainCommand(), clusterCommand(), exportCommand(),  quantizeCommand(), scrubCommand()};
   if (words.empty()) {
     printOverview(commands, std::cerr);
     return {StatusCode::InvalidArgument, ""};

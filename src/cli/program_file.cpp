@@ -5,6 +5,7 @@
 #include "arrays/array_file.h"
 #include "cli/progress.h"
 #include "driver/tensorflow_frontend.h"
+#include "import/bytecode/codes.h"
 #include "support/binary.h"
 #include "support/shape_text.h"
 #include "tensorflow/model/load_model.h"
@@ -76,11 +77,8 @@ Status readContents(const Invocation& invocation, ProgramFile& file) {
     return {StatusCode::InvalidArgument,
             path + " holds arrays, not a program; name the program first"};
   }
-  // A graph file may be too damaged for its contents to tell.
-  if (tf::startsLikeGraph(contents->view) ||
-      (tf::isTensorFlowPath(path) && !isContainer(contents->view))) {
+  if (isGraphFile(path, contents->view))
     return takeModel(tf::readSavedModel(path, contents->view), invocation, file);
-  }
   for (const Flag& flag : withModelFlags({})) {
     if (!invocation.has(flag)) continue;
     return {StatusCode::InvalidArgument,
@@ -162,6 +160,13 @@ Result<PortableProgram> ProgramFile::load(std::vector<Shape> inputShapes) const 
               << loaded->whyRecompiled() << "\n";
   }
   return loaded;
+}
+
+bool isGraphFile(const std::string& path, std::string_view contents) {
+  if (isContainer(contents) || contents.starts_with(bytecode::kMagic) || formatOfContents(contents))
+    return false;
+  // A graph file may be too damaged for its contents to tell.
+  return tf::startsLikeGraph(contents) || tf::isTensorFlowPath(path);
 }
 
 Result<std::unique_ptr<AtomicFile>> createOutput(const std::string& path,

@@ -33,6 +33,9 @@ struct ProgramFile {
   std::vector<std::string> files;
 };
 
+/// Whether a file is a GraphDef or holds one.
+bool isGraphFile(const std::string& path, std::string_view contents);
+
 /// Starts writing `path`, unless it is one of `inputs`.
 Result<std::unique_ptr<AtomicFile>> createOutput(const std::string& path,
                                                  std::span<const std::string> inputs);

@@ -163,7 +163,7 @@ TEST_P(MatmulTest, LongBatchesOfTinyProducts) {
 
 TEST_P(MatmulTest, FewRowsAgainstInt8OnEitherSide) {
   for (int trial = 0; trial < 200 && !HasFailure(); ++trial) {
-    const int64_t few = oneOf({1, 1, 2, 3, 4, 7, 8}), many = between(1, oneOf({40, 200, 5000}));
+    const int64_t few = oneOf({1, 1, 2, 3, 4, 7, 16}), many = between(1, oneOf({40, 200, 5000}));
     const int64_t k = between(1, many > 200 ? 30 : 700);
     const bool onRight = oneIn(2);
     int8Operand = onRight ? &Matmul::rhsType : &Matmul::lhsType;

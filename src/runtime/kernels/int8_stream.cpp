@@ -174,7 +174,7 @@ namespace meshwright::kernels {
 namespace {
 
 /// With more rows, widening the matrix once for all of them is faster.
-constexpr int64_t kMostStreamedRows = 8;
+constexpr int64_t kMostStreamedRows = 16;
 /// Along a shorter axis most lanes would be empty.
 constexpr int64_t kShortestAxis = 16;
 

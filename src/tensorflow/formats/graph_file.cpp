@@ -108,6 +108,8 @@ bool GraphFile::isAtStartOf(std::string_view bytes) {
           word == "saved_model_schema_version");
 }
 
+std::string GraphFile::toText() const { return printText(binary_.view, type_); }
+
 std::string GraphFile::withGraph(std::string_view graph) const {
   if (type_ == kGraphDef) return std::string(graph);
   std::string metaGraph = replaceField(metaGraph_, field("MetaGraphDef", "graph_def"), graph);

@@ -26,6 +26,8 @@ class GraphFile {
   /// A binary file of the same kind, whose only graph is this one.
   std::string withGraph(std::string_view graph) const;
 
+  std::string toText() const;
+
  private:
   std::string_view type_, metaGraph_, graph_;
   SharedBytes binary_;

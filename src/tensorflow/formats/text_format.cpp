@@ -1,6 +1,7 @@
 #include "tensorflow/formats/text_format.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <charconv>
 #include <map>
@@ -207,10 +208,83 @@ class Encoder {
   TextScanner scanner_;
 };
 
+class Printer {
+ public:
+  void fields(std::string_view bytes, const Type& type, int depth) {
+    if (depth > kDeepestNesting) throw protobuf::Malformed("messages are nested too deeply");
+    for (const protobuf::Field& field : protobuf::Fields(bytes)) {
+      for (const auto& [name, member] : type.members) {
+        if (member.number == field.number) value(field, name, *member.type, depth);
+      }
+    }
+  }
+
+  std::string text;
+
+ private:
+  void value(const protobuf::Field& field, std::string_view name, const Type& type, int depth) {
+    const auto start = [&]() -> std::string& { return text.append(2 * depth, ' ').append(name); };
+    if (type.kind == Type::Kind::Message) {
+      start() += " {\n";
+      fields(field.bytes(), type, depth + 1);
+      text.append(2 * depth, ' ') += "}\n";
+    } else if (type.name == "string") {
+      start().append(": \"").append(escape(field.bytes())) += "\"\n";
+    } else {
+      const WireType wire = type.name == "float" || type.name == "fixed32"    ? WireType::fixed32
+                            : type.name == "double" || type.name == "fixed64" ? WireType::fixed64
+                                                                              : WireType::varint;
+      field.forEachNumber(wire, [&](uint64_t bits) {
+        start().append(": ").append(spell(bits, name, type)) += "\n";
+      });
+    }
+  }
+
+  static std::string escape(std::string_view bytes) {
+    std::string escaped;
+    for (const uint8_t byte : bytes) {
+      if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\') {
+        escaped += static_cast<char>(byte);
+        continue;
+      }
+      escaped += '\\';
+      for (const int shift : {6, 3, 0}) escaped += static_cast<char>('0' + (byte >> shift & 7));
+    }
+    return escaped;
+  }
+
+  static std::string spell(uint64_t bits, std::string_view field, const Type& type) {
+    const auto shortest = [](auto number) {
+      std::array<char, 32> digits;
+      return std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+    };
+    for (const auto& [name, member] : type.members) {
+      if (member.number == bits) return std::string(name);
+    }
+    if (type.name == "bool") return bits != 0 ? "true" : "false";
+    if (type.name == "float") return shortest(std::bit_cast<float>(static_cast<uint32_t>(bits)));
+    if (type.name == "double") return shortest(std::bit_cast<double>(bits));
+    if (type.name == "sint64") return shortest(protozero::decode_zigzag64(bits));
+    const bool isUnsigned = type.name == "fixed64" || field == "uint64_val" || field == "hash_code";
+    return isUnsigned ? shortest(bits) : shortest(static_cast<int64_t>(bits));
+  }
+};
+
+const Types& allTypes() {
+  static const Types all;
+  return all;
+}
+
 }  // namespace
 
+std::string printText(std::string_view bytes, std::string_view type) {
+  Printer printer;
+  printer.fields(bytes, allTypes().at(type), 0);
+  return std::move(printer.text);
+}
+
 EncodedMessage encodeText(std::string_view text, std::span<const std::string_view> types) {
-  static const Types all;
+  const Types& all = allTypes();
   const std::string_view first = TextScanner(text).word();
   const auto match = std::ranges::find_if(
       types, [&](std::string_view type) { return all.at(type).members.contains(first); });

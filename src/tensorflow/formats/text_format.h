@@ -17,4 +17,7 @@ struct EncodedMessage {
 /// `Any` are dropped. Throws `protobuf::Malformed`, whose cause starts with the line and column.
 EncodedMessage encodeText(std::string_view text, std::span<const std::string_view> types);
 
+/// The inverse, which drops the fields that `schema.h` lacks. Throws `protobuf::Malformed`.
+std::string printText(std::string_view bytes, std::string_view type);
+
 }  // namespace meshwright::tf
