@@ -47,7 +47,7 @@ struct Attributes : std::map<std::string, Attribute, std::less<>> {
   }
 
   template <typename Kind>
-  Kind get(std::string_view name, Kind fallback = {}) const {
+  Kind get(std::string_view name, const Kind& fallback = {}) const {
     const Kind* value = lookup<Kind>(name);
     return value ? *value : fallback;
   }
