@@ -47,7 +47,7 @@ uint64_t Tables::Table::add(StringRef entry) {
 
 uint64_t Tables::opName(Dialect dialect, StringRef name) {
   return opNames_.add(Encoder()
-                          .flaggedNumber(strings_.add(name), /*registered=*/true)
+                          .flaggedNumber(strings_.add(name), true /* registered */)
                           .byte(llvm::to_underlying(dialect))
                           .bytes);
 }
@@ -168,7 +168,7 @@ void Tables::writeSections(Encoder& file) {
   Encoder dialects;
   dialects.number(2);
   for (StringRef name : {"builtin", "vhlo"})
-    dialects.flaggedNumber(strings_.add(name), /*hasVersion=*/false);
+    dialects.flaggedNumber(strings_.add(name), false /* has a version */);
   dialects.number(opNames_.entries.size());
   for (StringRef entry : opNames_.entries)
     dialects.number(entry.back()).number(1).bytes += entry.drop_back();
@@ -177,7 +177,7 @@ void Tables::writeSections(Encoder& file) {
   Encoder sizes, data;
   sizes.number(attributes_.entries.size()).number(types_.entries.size());
   for (StringRef entry : llvm::concat<StringRef>(attributes_.entries, types_.entries)) {
-    sizes.number(entry.back()).number(1).flaggedNumber(entry.size() - 1, /*isBinary=*/true);
+    sizes.number(entry.back()).number(1).flaggedNumber(entry.size() - 1, true /* binary */);
     data.bytes += entry.drop_back();
   }
   file.section(section::kAttributeSizes, sizes.bytes).section(section::kAttributes, data.bytes);

@@ -31,16 +31,16 @@ class Writer {
     Encoder properties, body, out;
     const std::optional<StringRef> name = module.getName();
     properties.flaggedNumber(name ? tables_.builtinString(*name) : 0, name.has_value());
-    properties.flaggedNumber(0, /*hasVisibility=*/false);
+    properties.flaggedNumber(0, false /* has a visibility */);
     // One block, which defines no value and has one op.
-    body.number(1).number(0).flaggedNumber(1, /*hasArguments=*/false);
+    body.number(1).number(0).flaggedNumber(1, false /* has arguments */);
     writeOp(main, describe(main), body);
-    out.flaggedNumber(1, /*hasArguments=*/false)
+    out.flaggedNumber(1, false /* has arguments */)
         .number(tables_.opName(Dialect::Builtin, "module"))
         .byte(kHasProperties | kHasRegions)
         .number(tables_.location(module.getLoc()))
         .number(tables_.properties(properties))
-        .flaggedNumber(1, /*isolated=*/true)
+        .flaggedNumber(1, true /* isolated */)
         .section(section::kOps, body.bytes);
     return out;
   }
@@ -138,10 +138,10 @@ class Writer {
     if (block.getNumArguments() > 0) {
       out.number(block.getNumArguments());
       for (Value argument : block.getArguments()) {
-        out.flaggedNumber(tables_.type(argument.getType()), /*hasLocation=*/true)
+        out.flaggedNumber(tables_.type(argument.getType()), true /* has a location */)
             .number(tables_.location(argument.getLoc()));
       }
-      out.byte(/*hasUseOrders=*/0);
+      out.byte(0 /* no orders of uses */);
     }
     for (Operation& op : block) writeOp(&op, counterpartOf(&op), out);
   }

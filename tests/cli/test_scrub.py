@@ -28,7 +28,7 @@ def spellings(array):
     raw = array.tobytes()[:12]
     yield from (raw, raw.hex().upper().encode())
     if array.dtype == np.float32:
-        yield f"{array.flat[0]:.9f}"[:-4].encode()
+        yield from (str(array.flat[0])[:7].encode(), f"{array.flat[0]:.9f}"[:-4].encode())
     else:
         yield ", ".join(map(str, array.flat[:6])).encode()
 

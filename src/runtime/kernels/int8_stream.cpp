@@ -11,7 +11,9 @@ namespace meshwright::kernels::HWY_NAMESPACE {
 namespace {
 
 constexpr int kWidth = kLanes<float>;
-constexpr int64_t kLineBytes = 64;
+/// The hardware prefetches best a few streams that never jump. So the matrix is cut into this many
+/// runs of its rows, and each step takes the next row of every run.
+constexpr int64_t kStreams = 8;
 constexpr int kMostTileRows = 4;
 /// Enough independent sums to hide the latency of an addition.
 constexpr int kSums = 8;
@@ -24,39 +26,16 @@ struct Operands {
   Update update;
 };
 
-/// Asks for memory in the order of its addresses, which it delivers fastest, whatever the order in
-/// which a tile reads it. The lines are those of rows `stride` apart.
-class LineRequests {
- public:
-  LineRequests(const int8_t* base, int64_t first, int64_t length, int64_t stride)
-      : base_(base), row_(first), length_(length), stride_(stride) {}
-
-  HWY_INLINE void advance(int64_t bytes) {
-    prefetchAhead(base_, row_ + position_);
-    position_ += bytes;
-    if (position_ < length_) return;
-    position_ = 0;
-    row_ += stride_;
-  }
-
- private:
-  const int8_t* base_;
-  int64_t row_, position_ = 0;
-  int64_t length_, stride_;
-};
-
 /// For a matrix whose columns are contiguous. Only a tile of one vector may be cut short by
 /// `count`.
 template <int kRows, int kVectors>
-HWY_INLINE void sumRowsTile(const Operands& p, int64_t row, int64_t column, int64_t count,
-                            LineRequests& requests) {
+HWY_INLINE void sumRowsTile(const Operands& p, int64_t row, int64_t column, int64_t count) {
   Vector<float> sums[kRows][kVectors];
   MESHWRIGHT_UNROLL
   for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = splat(0.0F);
   const float* lhs = p.lhs + row * p.m.lhs;
   const int8_t* rhs = p.rhs + column;
   for (int64_t k = 0; k < p.k.size; ++k, lhs += p.k.lhs, rhs += p.k.rhs) {
-    requests.advance(std::min<int64_t>(kVectors * kWidth, kLineBytes));
     MESHWRIGHT_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       const Vector<float> weights = loadInt8UpTo(rhs + v * kWidth, count);
@@ -75,31 +54,31 @@ HWY_INLINE void sumRowsTile(const Operands& p, int64_t row, int64_t column, int6
 
 template <int kRows>
 HWY_INLINE void sumRows(const Operands& p, int64_t row) {
-  constexpr int kVectors = std::min<int>(kSums / kRows, kLineBytes / kWidth);
+  constexpr int kVectors = kSums / kRows;
   for (; row + kRows <= p.m.size; row += kRows) {
-    LineRequests requests(p.rhs, p.k.size * p.k.rhs, p.n.size, p.k.rhs);
     int64_t column = 0;
     for (; column + kVectors * kWidth <= p.n.size; column += kVectors * kWidth)
-      sumRowsTile<kRows, kVectors>(p, row, column, kWidth, requests);
+      sumRowsTile<kRows, kVectors>(p, row, column, kWidth);
     for (; column < p.n.size; column += kWidth)
-      sumRowsTile<kRows, 1>(p, row, column, p.n.size - column, requests);
+      sumRowsTile<kRows, 1>(p, row, column, p.n.size - column);
   }
   if constexpr (kRows > 1) sumRows<kRows - 1>(p, row);
 }
 
-/// Takes the matrix in blocks that stay in the level 1 cache while the next arrives.
 void multiplyByRows(const Operands& whole) {
-  constexpr int64_t kBlockDepth = 8, kBlockColumns = 4096;
+  // The sums of this many columns stay in cache.
+  constexpr int64_t kBlockColumns = 4096;
+  const int64_t run = ceilDiv(whole.k.size, kStreams);
   for (int64_t column = 0; column < whole.n.size; column += kBlockColumns) {
-    Operands block = whole;
-    block.n.size = std::min(kBlockColumns, whole.n.size - column);
-    block.result += column;
-    for (int64_t k = 0; k < whole.k.size; k += kBlockDepth) {
-      block.k.size = std::min(kBlockDepth, whole.k.size - k);
-      block.lhs = whole.lhs + k * whole.k.lhs;
-      block.rhs = whole.rhs + k * whole.k.rhs + column;
-      sumRows<kMostTileRows>(block, 0);
-      block.update = continued(whole.update);
+    Operands step = whole;
+    step.n.size = std::min(kBlockColumns, whole.n.size - column);
+    step.result += column;
+    for (int64_t k = 0; k < run; ++k) {
+      step.k = {ceilDiv(whole.k.size - k, run), run * whole.k.lhs, run * whole.k.rhs};
+      step.lhs = whole.lhs + k * whole.k.lhs;
+      step.rhs = whole.rhs + k * whole.k.rhs + column;
+      sumRows<kMostTileRows>(step, 0);
+      step.update = continued(whole.update);
     }
   }
 }
@@ -123,12 +102,8 @@ HWY_INLINE void dotTile(const Operands& p, int64_t row, int64_t column) {
       }
     }
   };
-  LineRequests requests(rhs, kSums * p.n.rhs, p.k.size, p.n.rhs);
   int64_t k = 0;
-  for (; k + kWidth <= p.k.size; k += kWidth) {
-    requests.advance(std::min<int64_t>(kColumns * kWidth, kLineBytes));
-    addProducts(k, kWidth);
-  }
+  for (; k + kWidth <= p.k.size; k += kWidth) addProducts(k, kWidth);
   if (k < p.k.size) addProducts(k, p.k.size - k);
 
   float totals[kRows * kColumns + kWidth];
@@ -140,19 +115,26 @@ HWY_INLINE void dotTile(const Operands& p, int64_t row, int64_t column) {
 }
 
 template <int kRows>
-HWY_INLINE void dotRows(const Operands& p, int64_t row, int64_t begin, int64_t end) {
-  constexpr int kColumns = std::min<int>(kSums / kRows, kLineBytes / kWidth);
+HWY_INLINE void dotRows(const Operands& p, int64_t row) {
+  constexpr int kColumns = kSums / kRows;
   for (; row + kRows <= p.m.size; row += kRows) {
-    int64_t column = begin;
-    for (; column + kColumns <= end; column += kColumns) dotTile<kRows, kColumns>(p, row, column);
-    for (; column < end; ++column) dotTile<kRows, 1>(p, row, column);
+    int64_t column = 0;
+    for (; column + kColumns <= p.n.size; column += kColumns)
+      dotTile<kRows, kColumns>(p, row, column);
+    for (; column < p.n.size; ++column) dotTile<kRows, 1>(p, row, column);
   }
-  if constexpr (kRows > 1) dotRows<kRows - 1>(p, row, begin, end);
+  if constexpr (kRows > 1) dotRows<kRows - 1>(p, row);
 }
 
-void multiplyByDots(const Operands& p) {
-  for (int64_t column = 0; column < p.n.size; column += kSums)
-    dotRows<kMostTileRows>(p, 0, column, std::min(column + kSums, p.n.size));
+void multiplyByDots(const Operands& whole) {
+  const int64_t run = ceilDiv(whole.n.size, kStreams);
+  Operands step = whole;
+  for (int64_t column = 0; column < run; ++column) {
+    step.n = {ceilDiv(whole.n.size - column, run), 0, run * whole.n.rhs, run * whole.n.result};
+    step.rhs = whole.rhs + column * whole.n.rhs;
+    step.result = whole.result + column * whole.n.result;
+    dotRows<kMostTileRows>(step, 0);
+  }
 }
 
 }  // namespace
