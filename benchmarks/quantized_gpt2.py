@@ -16,7 +16,6 @@ import jax
 import jax.extend.backend
 import numpy as np
 from safetensors.numpy import load_file, save_file
-from scipy.special import logsumexp
 from tokenizers import Tokenizer
 
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
@@ -44,7 +43,7 @@ class Decoder:
         result, *self.cache = self.executable.execute([*self.weights, *self.cache, *inputs])
         logits = np.asarray(result)
         self.seconds.append(time.perf_counter() - start)
-        self.losses.append(logsumexp(logits.astype(float)) - logits[following])
+        self.losses.append(np.logaddexp.reduce(logits, dtype=float) - logits[following])
 
     def figures(self) -> tuple[float, float, float]:
         perplexity = np.exp(statistics.mean(self.losses))

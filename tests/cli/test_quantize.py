@@ -211,3 +211,26 @@ def test_weights_are_checked_and_never_replaced():
         "quantize", model, "--weights", "wrong.npz", "-o", "other.mlir"
     )
     assert not list(Path().glob("other*"))
+
+
+@pytest.mark.parametrize("name", ["exported.mlir", "exported.mlirbc"])
+def test_exported_booleans_and_xla_functions(name):
+    mask = normal(3, 96) > 0
+
+    def model(x):
+        return jax.lax.top_k(jnp.where(mask, jax.lax.erf(x / 4), -1), 5)
+
+    meshwright("export", save_program(model, X), "-o", name)
+    for runner in (run, run_under_jax):
+        for actual, expected in zip(runner(name, X), model(X), strict=True):
+            np.testing.assert_allclose(actual, expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("command", ["export", "quantize"])
+def test_a_program_for_several_devices_is_refused(command):
+    program = write_program("""module attributes {mhlo.num_partitions = 2 : i32} {
+      func.func @main(%x: tensor<4xf32> {mhlo.sharding = "{devices=[2]<=[2]}"}) -> tensor<4xf32> {
+        return %x : tensor<4xf32>
+      }
+    }""")
+    assert "several devices" in refusal(command, program, "-o", "out.mlir")
