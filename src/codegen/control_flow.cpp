@@ -4,6 +4,7 @@
 #include "codegen/loop_emission.h"
 #include "codegen/nest_emitter.h"
 #include "fuse/fusion_anatomy.h"
+#include "fuse/views.h"
 #include "ir/device_ops.h"
 #include "ir/transfer_ops.h"
 
@@ -152,7 +153,10 @@ class ControlFlowEmitter {
     auto fusion = dyn_cast<FusionOp>(op);
     if (fusion && tryInline(fusion)) return;
 
-    for (Value value : valuesUsedBy(op)) flush(value);
+    for (Value value : valuesUsedBy(op)) {
+      std::optional<SliceView> view = viewOf(value);
+      flush(view && view->start ? view->start : value);
+    }
     // An update in place reads its result, which a copy may just have filled.
     if (isa<StoreOp>(op) || (fusion && !updatedInputs(fusion).empty()))
       llvm::for_each(op->getResults(), [&](Value result) { flush(result); });

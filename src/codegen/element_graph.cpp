@@ -41,6 +41,8 @@ const Node* ElementGraph::indexValue(Type type, Index index) {
 }
 
 const Node* ElementGraph::apply(PointwiseKind function, ArrayRef<const Node*> operands, Type type) {
+  if (function == PointwiseKind::Select && operands[0]->kind == Node::Kind::Constant)
+    return operands[operands[0]->value.getSplatValue<bool>() ? 1 : 2];
   return add({.kind = Node::Kind::Apply,
               .type = type,
               .function = function,

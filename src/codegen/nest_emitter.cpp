@@ -1,6 +1,7 @@
-// Each loop becomes up to three segments: whole unrolled iterations, the whole vectors left over,
-// and one shorter vector. Sizes are static, so no store needs a mask. Unrolling multiplies the
-// *instances* that are passed inwards, and the innermost level emits the effects of them all.
+// Each piece of a loop becomes up to three segments: whole unrolled iterations, the whole vectors
+// left over, and one shorter vector. Sizes are static, so no store needs a mask. Unrolling
+// multiplies the *instances* that are passed inwards, and the innermost level emits the effects of
+// them all.
 #include "codegen/nest_emitter.h"
 
 #include "codegen/accumulators.h"
@@ -17,11 +18,13 @@ struct Segment {
 };
 
 SmallVector<Segment, 3> segmentsOf(const Loop& loop) {
-  int64_t size = loop.size(), whole = size / loop.step();
-  int64_t rest = size % loop.step(), tail = rest % loop.lanes;
-  SmallVector<Segment, 3> segments = {{0, whole, loop.lanes, loop.unroll},
-                                      {size - rest, rest / loop.lanes, loop.lanes, 1},
-                                      {size - tail, tail > 0, static_cast<unsigned>(tail), 1}};
+  SmallVector<Segment, 3> segments;
+  for (auto [start, size] : loop.pieces()) {
+    int64_t end = start + size, rest = size % loop.step(), tail = rest % loop.lanes;
+    segments.append({{start, size / loop.step(), loop.lanes, loop.unroll},
+                     {end - rest, rest / loop.lanes, loop.lanes, 1},
+                     {end - tail, tail > 0, static_cast<unsigned>(tail), 1}});
+  }
   llvm::erase_if(segments, [](const Segment& segment) { return segment.trips == 0; });
   return segments;
 }
@@ -177,11 +180,14 @@ void emitNest(llvm::IRBuilderBase& builder, VectorFeatures features, const Nest&
   for (const Segment& segment : segmentsOf(plan.loops[0])) {
     llvm::Value *begin = builder.getInt64(0), *end = builder.getInt64(segment.trips),
                 *runs = nullptr;
-    if (segment.start == 0) {
-      llvm::Value* step = builder.getInt64(segment.lanes * segment.copies);
-      begin = builder.CreateUDiv(rows.begin, step);
-      end = builder.CreateUDiv(rows.end, step);
-      runs = builder.CreateICmpULT(begin, end);
+    if (int64_t step = plan.loops[0].step(); segment.lanes * segment.copies == step) {
+      auto tripAt = [&](llvm::Value* row) {
+        return builder.CreateSub(builder.CreateUDiv(row, builder.getInt64(step)),
+                                 builder.getInt64(segment.start / step));
+      };
+      begin = builder.CreateBinaryIntrinsic(llvm::Intrinsic::smax, tripAt(rows.begin), begin);
+      end = builder.CreateBinaryIntrinsic(llvm::Intrinsic::smin, tripAt(rows.end), end);
+      runs = builder.CreateICmpSLT(begin, end);
     } else {
       runs = builder.CreateICmpEQ(rows.end, builder.getInt64(plan.tiling.rows));
     }

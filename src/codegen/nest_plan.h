@@ -7,6 +7,11 @@
 
 namespace meshwright {
 
+/// Consecutive positions of a loop.
+struct LoopPiece {
+  int64_t start, size;
+};
+
 struct Loop {
   /// The sizes of the consecutive nest dimensions that it walks as one.
   Dimensions shape;
@@ -14,9 +19,14 @@ struct Loop {
   unsigned lanes = 1;
   /// How many vectors, or elements, one iteration covers.
   int64_t unroll = 1;
+  /// Increasing positions at which a padding or a part of a concatenation begins or ends. Each
+  /// piece between them gets code of its own, which needs no test of where it is.
+  Dimensions cuts;
 
   int64_t size() const { return productOf(shape); }
   int64_t step() const { return lanes * unroll; }
+  SmallVector<LoopPiece, 3> pieces() const;
+  LoopPiece longestPiece() const;
 };
 
 /// `rows` rows, taken `tileRows` at a time.
@@ -30,7 +40,8 @@ struct Tiling {
 struct NestPlan {
   /// Outermost first. At most one has several lanes.
   SmallVector<Loop> loops;
-  /// If it divides, the rows are the first loop's, and tiles are multiples of that loop's step.
+  /// If it divides, the rows are the first loop's, and tiles and that loop's cuts are multiples of
+  /// its step.
   Tiling tiling;
   /// A rough count of the instructions that will be emitted.
   int64_t codeSize = 0;

@@ -6,6 +6,8 @@
 namespace meshwright {
 namespace {
 
+constexpr int64_t kLongRow = 32;
+
 double accessCost(const Index& offset, Type element) {
   double parts = isComplex(element) ? 4 : 1;
   std::optional<int64_t> stride = offset.laneStride();
@@ -18,13 +20,17 @@ double writeCost(const Write& write) { return 2 * accessCost(write.offset, write
 
 }  // namespace
 
-NestProbe::NestProbe(const Nest& nest, ArrayRef<Loop> loops)
+NestProbe::NestProbe(const Nest& nest, ArrayRef<Loop> loops, ArrayRef<LoopPiece> pieces)
     : kind_(nest.kind()), loops_(loops), graph_(nest.fusion().getContext()) {
   IndexAlgebra& indices = graph_.indices();
   Position point;
   for (auto [depth, loop] : llvm::enumerate(loops)) {
-    variables_.push_back(indices.variable(loop.size() / loop.lanes, depth + 1));
-    Index position = Index(*variables_.back()) * loop.lanes + indices.lane(loop.lanes);
+    LoopPiece piece = pieces.empty() ? loop.longestPiece() : pieces[depth];
+    // The lanes that a tiling imposes may be more than a piece has.
+    if (piece.size < loop.lanes) piece = {0, loop.size()};
+    variables_.push_back(indices.variable(piece.size / loop.lanes, depth + 1));
+    Index position =
+        Index(*variables_.back()) * loop.lanes + piece.start + indices.lane(loop.lanes);
     point.append(indices.delinearize(position, loop.shape));
   }
   ElementLowering lowering(graph_);
@@ -35,6 +41,29 @@ template <typename Visit>
 void NestProbe::forEachWrite(const Visit& visit) const {
   llvm::for_each(effects_.stores, visit);
   for (const Fold& fold : effects_.folds) llvm::for_each(fold.writes, visit);
+}
+
+Dimensions NestProbe::findCuts(size_t depth, bool edgesOfWindows) const {
+  const Atom* variable = variables_[depth];
+  Dimensions cuts;
+  for (const Node* node : graph_.nodes()) {
+    int64_t step = node->index.coefficientOf(variable);
+    if (node->kind != Node::Kind::InRange || step == 0) continue;
+    // Mirroring the range makes the index grow with the variable.
+    Index rest = step > 0 ? node->index : node->limit - 1 - node->index;
+    step = std::abs(step);
+    rest = rest - Index(*variable) * step;
+    if (!rest.isConstant() && !edgesOfWindows) continue;
+    int64_t begin = std::max<int64_t>(llvm::divideCeilSigned(-rest.min(), step), 0);
+    int64_t end =
+        std::min(llvm::divideCeilSigned(node->limit - rest.max(), step), variable->max + 1);
+    if (begin >= end) continue;
+    if (begin > 0) cuts.push_back(begin);
+    if (end <= variable->max) cuts.push_back(end);
+  }
+  llvm::sort(cuts);
+  cuts.erase(llvm::unique(cuts), cuts.end());
+  return cuts;
 }
 
 bool NestProbe::canMerge(size_t outer) {
@@ -50,10 +79,13 @@ bool NestProbe::canMerge(size_t outer) {
 }
 
 int64_t NestProbe::prevailingElementBytes() const {
+  // What is computed once for a long row is seldom a vector.
+  int level = std::ssize(loops_);
+  for (int64_t row = 1; level > 1 && (row *= loops_[level - 1].size()) < kLongRow;) --level;
   Dimensions widths;
   auto record = [&](const Node* node) { widths.push_back(bytesOf(realTypeOf(node->type))); };
   for (const Node* node : graph_.nodes()) {
-    if (node->level > 0 && !isBool(node->type)) record(node);
+    if (node->level >= std::max(level, 1) && !isBool(node->type)) record(node);
   }
   forEachWrite([&](const Write& write) { record(write.value); });
   llvm::sort(widths, std::greater());
@@ -106,12 +138,26 @@ int64_t NestProbe::bodyCost() const {
   return static_cast<int64_t>(cost);
 }
 
+int64_t NestProbe::longestChain() const {
+  llvm::DenseMap<const Node*, double> chains;
+  double longest = 0;
+  for (const Node* node : graph_.nodes()) {
+    if (node->level < std::ssize(loops_)) continue;
+    double before = 0;
+    for (const Node* operand : node->operands) before = std::max(before, chains.lookup(operand));
+    longest = std::max(longest, chains[node] = before + costOf(*node));
+  }
+  return static_cast<int64_t>(longest);
+}
+
 double NestProbe::totalCost() {
   // How often code at each level runs.
   SmallVector<double> runs = {1};
   double outputs = 1, foldedLanes = 1;
   for (const Loop& loop : loops_) {
-    runs.push_back(runs.back() * ceilDiv(loop.size(), loop.lanes));
+    int64_t steps = 0;
+    for (LoopPiece piece : loop.pieces()) steps += ceilDiv(piece.size, loop.lanes);
+    runs.push_back(runs.back() * steps);
     loop.dependence == Dependence::None ? outputs = runs.back() : foldedLanes *= loop.lanes;
   }
   double foldWrites = kind_ == Nest::Kind::Reduce ? outputs : runs.back();

@@ -8,13 +8,18 @@ namespace meshwright {
 /// made by looking at this graph, so none depends on which ops the fusion holds.
 class NestProbe {
  public:
-  NestProbe(const Nest& nest, ArrayRef<Loop> loops);
+  /// The point lies in the given piece of each loop, or else in the longest.
+  NestProbe(const Nest& nest, ArrayRef<Loop> loops, ArrayRef<LoopPiece> pieces = {});
+
+  /// The ends of the stretches of a loop, without lanes or cuts, in which some guard always holds.
+  /// Guards that also vary with other loops count only with `edgesOfWindows`.
+  Dimensions findCuts(size_t depth, bool edgesOfWindows) const;
 
   /// Whether every index steps through loop `outer` and the next as through one.
   bool canMerge(size_t outer);
 
-  /// The width that vectors are sized for. Up to a quarter of the elements in the loops are wider,
-  /// and take several registers each.
+  /// The width that vectors are sized for. Up to a quarter of the elements in the inner loops are
+  /// wider, and take several registers each.
   int64_t prevailingElementBytes() const;
 
   /// A loop that walks contiguous memory where the lanes do not. Unrolling it turns gathers into
@@ -24,6 +29,8 @@ class NestProbe {
   /// Rough counts of the instructions in one copy of the body, and of all that the nest executes.
   int64_t bodyCost() const;
   double totalCost();
+  /// The same for the longest run of instructions in the body of which each needs the one before.
+  int64_t longestChain() const;
 
  private:
   template <typename Visit>

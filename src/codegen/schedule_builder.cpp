@@ -6,6 +6,7 @@
 #include "codegen/step_notes.h"
 #include "fuse/library_kernels.h"
 #include "fuse/matmul_axes.h"
+#include "fuse/views.h"
 #include "ir/device_ops.h"
 #include "ir/transfer_ops.h"
 #include "memory/scratch_layout.h"
@@ -27,7 +28,7 @@ void ScheduleBuilder::moveInto(Schedule& schedule) && {
 bool ScheduleBuilder::isKernel(Operation* op) const {
   if (isa<StartOp>(op)) return started_.contains(op);
   return !isa<ConstantOp, ReshapeOp, UninitializedOp, WhileOp, CaseOp>(op) &&
-         !op->hasTrait<mlir::OpTrait::IsTerminator>();
+         !op->hasTrait<mlir::OpTrait::IsTerminator>() && !op->getDiscardableAttr(kViewAttribute);
 }
 
 int ScheduleBuilder::add(Step step, StepNote note) {
@@ -135,6 +136,15 @@ LibraryStep ScheduleBuilder::describeLibraryCall(Operation* op) {
   if (auto sort = dyn_cast<SortOp>(op)) step.comparator = functions_.defineComparator(sort);
   step.inputs = addressesOf(op->getOperands());
   step.results = addressesOf(op->getResults());
+  for (auto [number, input] : llvm::enumerate(step.inputs)) {
+    std::optional<SliceView> view = viewOf(op->getOperand(number));
+    if (!view) continue;
+    input = plan_.addressOf(view->table);
+    input.offset += view->offsetBytes;
+    if (!view->start) continue;
+    step.shifts.push_back({static_cast<int>(number), plan_.addressOf(view->start),
+                           bytesOf(view->start) == 8, view->mostSteps, view->stepBytes});
+  }
   return step;
 }
 

@@ -15,6 +15,8 @@ using Input = ShapeFreeStep::Input;
 
 /// Gathering costs about a nanosecond for each element, and this many take as long as a call.
 constexpr int64_t kMostGatheredPoints = 1 << 14;
+/// Each run of elements that is gathered costs about ten more.
+constexpr int64_t kMostGatheredRuns = 1 << 10;
 /// A row that is reduced on its own costs as much as gathering this many elements.
 constexpr int64_t kRowPoints = 128;
 constexpr size_t kMostFlatOps = 256;
@@ -126,11 +128,12 @@ class Flattening {
     if (!value) return std::nullopt;
     mergeDimensions(step_);
     size_t varying = 0;
+    const bool mayGather = isSmall_ && countOf(root) / step_.shape.back() <= kMostGatheredRuns;
     for (Input& input : step_.inputs) {
       if (input.access == Access::Uniform) continue;
       const bool isDense = std::holds_alternative<Address>(input.source) &&
                            ArrayRef(input.strides) == ArrayRef(rowMajorStrides(step_.shape));
-      if (++varying > ShapeFreeStep::kMostVaryingInputs || (!isDense && !isSmall_))
+      if (++varying > ShapeFreeStep::kMostVaryingInputs || (!isDense && !mayGather))
         return std::nullopt;
       if (isDense) input.access = Access::Dense;
     }

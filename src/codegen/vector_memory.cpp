@@ -11,7 +11,6 @@ using llvm::Value;
 
 /// Up to this stride, loading everything and shuffling beats a gather.
 constexpr int64_t kShuffledStride = 4;
-constexpr int64_t kMostLanes = 64;
 
 llvm::Type* withLanes(llvm::Type* scalar, unsigned lanes) {
   return lanes == 1 ? scalar : llvm::FixedVectorType::get(scalar, lanes);

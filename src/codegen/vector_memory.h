@@ -5,6 +5,8 @@
 
 namespace meshwright {
 
+inline constexpr int64_t kMostLanes = 64;
+
 unsigned lanesOf(llvm::Value* value);
 
 /// Lanes `first`, `first + stride`... of a vector; a scalar if there is one. A negative or too

@@ -53,11 +53,19 @@ constexpr Pass kPipeline[] = {
     // From here on nothing is shared again, so recomputation that the user asked for survives.
     {"decompose", "Rewrite the ops that have no kernel of their own", decompose},
     {"fuse-attention", "Give attention its own kernel", fuseAttention},
+    {"expand-small-systems", "Spell out small factorisations and solves in loops",
+     expandSmallSystems},
+    {"streamline-updates", "Save fills and copies around updates", streamlineUpdates},
+    {"float-integer-dots", "Multiply matrices of small integers as floats", floatIntegerDots},
     {"lower-dots", "Choose generated loops or the matmul kernel for each dot", lowerDots},
     {"split-reductions", "Make large reductions divide into rows", splitReductions},
+    {"split-scatters", "Give each worker a table for its share of a scatter", splitScatters},
+    {"note-trip-counts", "Write on each loop how often it runs", noteTripCounts},
     // From here on every op is a kernel, control flow, a constant or a reshape.
     {"fuse-loops", "Group ops into loop nests", fuseLoops},
     {"tile-stages", "Group loop nests that work row by row", tileStages},
+    {"alternate-buffers", "Let loops swap two buffers instead of copying", alternateBuffers},
+    {"find-views", "Let precompiled kernels read slices where they lie", findViews},
     {"overlap-transfers", "Send early and receive late", overlapTransfers},
     // From here on the order of ops is final.
     {"order-updates", "Let readers go before what overwrites them", orderUpdates},

@@ -90,7 +90,6 @@ Result<Report> explain(std::string_view source, const CompileOptions& options,
     auto schedules = functions().front()->getAttrOfType<mlir::ArrayAttr>(kSchedulesAttribute);
     Result<PassContext> context = runPasses(module, options, [&](StringRef pass, FuncOp) {
       for (auto [mesh, function] : llvm::enumerate(functions())) {
-        noteTripCounts(function);
         if (pass != "propagate-layouts") continue;
         for (const Report::Array& value : describeValues(function))
           report.values.emplace_back(value).mesh = mesh;

@@ -2,9 +2,9 @@
 
 #include <llvm/Support/CheckedArithmetic.h>
 
+#include "fuse/views.h"
 #include "ir/device_ops.h"
 #include "ir/transfer_ops.h"
-#include "simplify/ranges.h"
 
 namespace meshwright::explanation {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 bool isStep(Operation* op) {
   return !isa<ConstantOp, ReshapeOp, UninitializedOp, DeviceIdOp, StartOp, PrefetchOp, WhileOp,
               CaseOp>(op) &&
-         !op->hasTrait<mlir::OpTrait::IsTerminator>();
+         !op->hasTrait<mlir::OpTrait::IsTerminator>() && !op->getDiscardableAttr(kViewAttribute);
 }
 
 /// When the ops of `region` run, given when its loop or branch does.
@@ -42,13 +42,6 @@ void addSteps(Operation* op, const BufferPlan& plan, Report::Occurrence when,
 }
 
 }  // namespace
-
-void noteTripCounts(FuncOp function) {
-  function.walk([](WhileOp loop) {
-    if (std::optional<int64_t> trips = tripCountOf(loop))
-      loop->setDiscardableAttr(kTripsAttribute, mlir::Builder(loop).getI64IntegerAttr(*trips));
-  });
-}
 
 std::vector<PlannedStep> stepsOf(FuncOp function, const BufferPlan& plan) {
   std::vector<PlannedStep> steps;

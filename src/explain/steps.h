@@ -13,9 +13,6 @@ struct PlannedStep {
   Report::Occurrence when;
 };
 
-/// Writes on each loop what is known of its trip count, which fusion will hide.
-void noteTripCounts(FuncOp function);
-
 std::vector<PlannedStep> stepsOf(FuncOp function, const BufferPlan& plan);
 
 }  // namespace meshwright::explanation

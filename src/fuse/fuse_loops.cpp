@@ -180,8 +180,9 @@ class BlockFusion {
       if (contractible.contains(op)) markContracted(op);
     }
     LoopFusionPolicy policy(graph_, expressions_);
-    Clustering clustering(graph_.dependencies([&](int node) { return expressions_[node].reads; }),
-                          policy, context_.fuel);
+    OrderedDag order = graph_.dependencies([&](int node) { return expressions_[node].reads; });
+    readWindowsBeforeUpdates(order);
+    Clustering clustering(std::move(order), policy, context_.fuel);
     mergeReaders(clustering);
     rebuild(clustering);
   }
@@ -197,6 +198,21 @@ class BlockFusion {
   }
 
   bool isRoot(int node) const { return !expressions_[node].ops.empty(); }
+
+  /// Keeps a read of a small part of a table from merging with what must follow the table's update,
+  /// which would cost a copy of the whole.
+  void readWindowsBeforeUpdates(OrderedDag& order) const {
+    llvm::DenseMap<Value, int> updaters;
+    for (int node = 0; node < graph_.size(); ++node) {
+      for (Value table : updatedOperands(graph_.op(node))) updaters[table] = node;
+    }
+    for (int node = 0; node < graph_.size(); ++node) {
+      Operation* op = graph_.op(node);
+      if (!readsSmallWindow(op) || countOf(op->getOperand(0)) <= kTinyElements) continue;
+      if (auto updater = updaters.find(op->getOperand(0)); updater != updaters.end())
+        order.addEdge(node, updater->second);
+    }
+  }
 
   /// Offers each root the producers of what it reads, and then the last to read the same.
   void mergeReaders(Clustering& clustering) {

@@ -4,6 +4,7 @@
 #include "fuse/inlining.h"
 
 #include "fuse/fusion_anatomy.h"
+#include "fuse/views.h"
 
 namespace meshwright {
 namespace {
@@ -103,11 +104,26 @@ class InliningAnalysis {
       if (isThin(&op)) thin_.insert(&op);
       updated_.insert_range(updatedOperands(&op));
     }
+    if (isa<WhileOp>(block_.getParentOp())) findRewrittenSlots();
     for (Operation& op : llvm::reverse(block_)) visit(&op);
     return std::move(result_);
   }
 
  private:
+  /// A pointwise op on a carried value, or on its update, is likely to be written over it.
+  void findRewrittenSlots() {
+    llvm::DenseSet<Value> carried(llvm::from_range, block_.getArguments());
+    for (Operation& op : block_) {
+      for (auto [table, result] : llvm::zip(updatedOperands(&op), op.getResults())) {
+        if (carried.contains(table)) carried.insert(result);
+      }
+      if (!isa<PointwiseOp>(op) || countOf(op.getResult(0)) <= kTinyElements) continue;
+      for (Value operand : op.getOperands()) {
+        if (carried.contains(operand)) updated_.insert(operand);
+      }
+    }
+  }
+
   /// Whether the result is computed from far fewer elements than it has.
   bool isThin(Operation* op) const {
     if (!isElemental(op)) return false;
@@ -129,10 +145,7 @@ class InliningAnalysis {
   /// Decides on an elemental op, and charges `demand` for what inlining it repeats.
   bool isWorthInlining(Operation* op, Demand& demand) {
     // A late read of a small part would force a copy of the whole before it is updated.
-    if (isa<SliceOp, DynamicSliceOp, GatherOp>(op) && updated_.contains(op->getOperand(0)) &&
-        4 * countOf(op->getResult(0)) <= countOf(op->getOperand(0))) {
-      return false;
-    }
+    if (readsSmallWindow(op) && updated_.contains(op->getOperand(0))) return false;
     if (isa<ReduceOp>(op) && demand.copies * elementCost(op) > kMostUnrolledCopies) return false;
     for (const Reading& reading : demand.readings) {
       if (++sizes_[reading.root] > kMostOpsPerRoot) return false;
@@ -201,6 +214,8 @@ class InliningAnalysis {
       Operation* producer = operand.get().getDefiningOp();
       if (operand.getOperandNumber() < updatedOperands(op).size()) {
         demandMemory(operand.get());
+      } else if (operand.getOperandNumber() > 0 && couldBeView(op)) {
+        demandArithmeticInMemory(operand.get());  // A view finds its start there.
       } else if (mightReadWhatItUpdates(op)) {
         demandArithmeticInMemory(operand.get());
       } else if (producer && producer->getBlock() == &block_) {
@@ -222,6 +237,11 @@ class InliningAnalysis {
 
 bool isAlwaysInlined(Operation* op) {
   return isa<ConstantOp, IotaOp, BroadcastOp, ReshapeOp>(op) && isElemental(op);
+}
+
+bool readsSmallWindow(Operation* op) {
+  return isa<SliceOp, DynamicSliceOp, GatherOp>(op) &&
+         4 * countOf(op->getResult(0)) <= countOf(op->getOperand(0));
 }
 
 Inlining decideInlining(mlir::Block& block, Fuel& fuel) {

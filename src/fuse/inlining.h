@@ -21,4 +21,7 @@ Inlining decideInlining(mlir::Block& block, Fuel& fuel);
 /// it is always better repeated than stored.
 bool isAlwaysInlined(Operation* op);
 
+/// Whether `op` takes a small part of its first operand.
+bool readsSmallWindow(Operation* op);
+
 }  // namespace meshwright

@@ -18,6 +18,17 @@ LogicalResult decompose(FuncOp function, PassContext& context);
 /// scores. Other forms of attention are left to `tileStages`.
 LogicalResult fuseAttention(FuncOp function, PassContext& context);
 
+/// Spells out the small Cholesky factorisations and triangular solves of loops as arithmetic, which
+/// is compiled into the loop.
+LogicalResult expandSmallSystems(FuncOp function, PassContext& context);
+
+/// Gives the float matmul kernel the large products of small integers, whose sums it gets exactly.
+LogicalResult floatIntegerDots(FuncOp function, PassContext& context);
+
+/// Saves passes over the tables of updates. One whose every row a loop overwrites is not filled
+/// first, and an update of most of a table from its own elements becomes one pass that writes all.
+LogicalResult streamlineUpdates(FuncOp function, PassContext& context);
+
 /// Turns the dots that generated loops do better (small, integer, or with little reuse) into a
 /// product and a sum, and lays out the others so that the matmul kernel takes them.
 LogicalResult lowerDots(FuncOp function, PassContext& context);
@@ -27,6 +38,10 @@ LogicalResult lowerDots(FuncOp function, PassContext& context);
 ///   sum(x: 4096x1024, 0)  ->  sum(sum(reshape(x): 256x16x1024, 1), 0)
 LogicalResult splitReductions(FuncOp function, PassContext& context);
 
+/// Gives each worker a table of its own for its share of a scatter, and combines the tables, where
+/// the updates far outnumber the elements and their order is free. Not under a memory budget.
+LogicalResult splitScatters(FuncOp function, PassContext& context);
+
 /// Puts every op that generated code computes into an `mw.fusion`. Values that are not worth
 /// storing are recomputed by their readers, and fusions that walk the same elements merge.
 LogicalResult fuseLoops(FuncOp function, PassContext& context);
@@ -34,6 +49,9 @@ LogicalResult fuseLoops(FuncOp function, PassContext& context);
 /// Groups fusions and dots that work row by row into `mw.tiled`. This is how softmax, a
 /// normalisation or attention reads its input once and stores no large intermediate.
 LogicalResult tileStages(FuncOp function, PassContext& context);
+
+/// Marks the slices that need no copy; see `views.h`. Not under a memory budget.
+LogicalResult findViews(FuncOp function, PassContext& context);
 
 /// With `PassContext::annotate`, why an op did not join the one that it reads from.
 inline constexpr llvm::StringLiteral kRefusalAttribute = "mw.apart";

@@ -14,6 +14,8 @@ constexpr int64_t kFewestBlockRows = 16;
 /// Blocks grow until the partial results have no more elements than this.
 constexpr int64_t kMostPartials = 1 << 22;
 constexpr int64_t kAmpleBatch = 8;
+/// A wider row is summed in strips, and a long walk down a strip defeats the hardware's prefetcher.
+constexpr int64_t kWideRow = 128;
 
 /// A divisor of `rows` near `wanted` if there is one, so that no rows are left over.
 int64_t chooseBlockRows(int64_t rows, int64_t wanted) {
@@ -62,7 +64,8 @@ void split(ReduceOp op, Fuel& fuel) {
   int64_t wanted = std::max({kBlockElements / rowElements, kFewestBlockRows / reducedPerRow,
                              rows * countOf(op.getResult(0)) / kMostPartials, int64_t{1}});
   // A batch gives the workers rows already, but rounding errors still grow along a long sum.
-  int64_t fewestBlocks = batch < kAmpleBatch ? 4 : 64;
+  bool walksColumns = rowElements / reducedPerRow >= kWideRow;
+  int64_t fewestBlocks = batch < kAmpleBatch || walksColumns ? 4 : 64;
   if (rows * rowElements < kSplitElements || rows < fewestBlocks * wanted || !fuel.spend()) return;
   int64_t blockRows = chooseBlockRows(rows, wanted), blocks = rows / blockRows;
 

@@ -3,6 +3,6 @@ meshwright_library(packing
   DEPENDS meshwright_support)
 
 meshwright_library(memory MLIR
-  SOURCES annotate_buffers.cpp buffer_plan.cpp coalescing.cpp liveness.cpp order_updates.cpp
-          scratch_layout.cpp
+  SOURCES alternate_buffers.cpp annotate_buffers.cpp buffer_plan.cpp coalescing.cpp liveness.cpp
+          order_updates.cpp scratch_layout.cpp
   DEPENDS meshwright_packing meshwright_fuse)

@@ -11,6 +11,7 @@
 #include "cluster/block_graph.h"
 #include "fuse/fusion_anatomy.h"
 #include "fuse/library_kernels.h"
+#include "fuse/views.h"
 #include "ir/transfer_ops.h"
 #include "memory/coalescing.h"
 #include "memory/packing.h"
@@ -44,7 +45,8 @@ class BufferPlanner {
         groups_.freeze(groups_.groupOf(argument));
     }
     for (Operation* op : ops_) {
-      if (isa<ConstantOp>(op)) groups_.freeze(groups_.groupOf(op->getResult(0)));
+      if (isa<ConstantOp>(op) || op->getDiscardableAttr(kViewAttribute))
+        groups_.freeze(groups_.groupOf(op->getResult(0)));
       collectTies(op);
     }
     for (const Tie& tie : llvm::reverse(ties_))
@@ -178,6 +180,10 @@ class BufferPlanner {
       plan_.storages[value] = buffer->second;
       if (!isNew) continue;
 
+      if (viewOf(value)) {
+        plan_.buffers.back() = {{Address::kConstants}, /*bytes=*/0, /*readOnly=*/true};
+        continue;
+      }
       if (auto constant = value.getDefiningOp<ConstantOp>()) {
         plan_.buffers.back() = {
             {Address::kConstants, plan_.constantBytes}, bytesOf(value), /*readOnly=*/true};

@@ -1,6 +1,7 @@
 #include "memory/liveness.h"
 
 #include "cluster/block_graph.h"
+#include "fuse/views.h"
 
 namespace meshwright {
 
@@ -12,7 +13,11 @@ Liveness::Liveness(FuncOp function) {
       if (isa<TiledOp>(op)) {
         for (Value value : valuesUsedBy(&op)) use(storageOf(value), &op);
       }
-      for (Value operand : op.getOperands()) use(storageOf(operand), &op);
+      for (Value operand : op.getOperands()) {
+        use(storageOf(operand), &op);
+        if (std::optional<SliceView> view = viewOf(operand); view && view->start)
+          use(storageOf(view->start), &op);
+      }
     }
     // Peers may write the results of a collective from its start on.
     for (auto [start, collective] : startedCollectives(block)) {

@@ -5,6 +5,11 @@
 
 namespace meshwright {
 
+/// Makes one trip of two, in a loop that would spend much of its time copying a new value over the
+/// one that it was computed from. The first trip then writes a second buffer, and the second writes
+/// back.
+LogicalResult alternateBuffers(FuncOp function, PassContext& context);
+
 /// Prepares for updates in place. An op that will overwrite a value moves after that value's other
 /// readers where it can, and a loop that moves a carried value to another slot copies it first.
 LogicalResult orderUpdates(FuncOp function, PassContext& context);

@@ -116,8 +116,15 @@ class Run : NativeFrame {
     ShortArray<const void*> inputs(step.inputs.size());
     ShortArray<void*> results(step.results.size());
     auto comparator = step.comparator ? function<kernels::Comparator>(*step.comparator) : nullptr;
-    run(step.kernel, comparator, resolve(step.inputs, inputs), resolve(step.results, results),
-        at(step.workspace), workers_);
+    const std::span<const void*> sources = resolve(step.inputs, inputs);
+    for (const InputShift& shift : step.shifts) {
+      const int64_t steps = shift.is64Bits ? *reinterpret_cast<const int64_t*>(at(shift.start))
+                                           : *reinterpret_cast<const int32_t*>(at(shift.start));
+      sources[shift.input] = at(step.inputs[shift.input]) +
+                             std::clamp<int64_t>(steps, 0, shift.mostSteps) * shift.stepBytes;
+    }
+    run(step.kernel, comparator, sources, resolve(step.results, results), at(step.workspace),
+        workers_);
   }
 
   void perform(const DeviceIdStep& step) {

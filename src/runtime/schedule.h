@@ -46,11 +46,21 @@ struct TiledStep {
   int64_t scratchBytesPerWorker = 0;
 };
 
+/// Moves an input on by as many steps as the integer at `start` says, clamped from 0 to
+/// `mostSteps`.
+struct InputShift {
+  int input = 0;
+  Address start;
+  bool is64Bits = false;
+  int64_t mostSteps = 0, stepBytes = 0;
+};
+
 struct LibraryStep {
   LibraryKernel kernel;
   std::optional<FunctionId> comparator;
   std::vector<Address> inputs, results;
   Address workspace;
+  std::vector<InputShift> shifts;
 };
 
 struct CopyStep {

@@ -71,8 +71,15 @@ Values separateArgExtreme(ReduceOp op, TensorBuilder& build) {
   Value spread = build.broadcast(best, shapeOf(values), complementOf(along, rankOf(values)));
   Value isBest = build.apply(Eq, values, spread);
   if (isFloat(element)) isBest = build.apply(Or, isBest, build.apply(Ne, values, values));
-  Value nowhere = fill(build, build.identity(Min, index), positions);
-  return {best, build.reduce(Min, build.select(isBest, positions, nowhere), along)};
+  // Wider positions than the values would take several vectors for each of theirs.
+  int64_t length = shapeOf(values)[along];
+  if (index.isSignlessInteger(64) && length <= INT32_MAX)
+    positions = build.iota(typeOf(positions).clone(build.ops().getI32Type()), along);
+  if (bytesOf(element) <= 2 && element.isInteger() && bytesOf(index) > 2 && length <= INT16_MAX)
+    positions = build.convert(positions, build.ops().getI16Type());
+  Value nowhere = fill(build, build.identity(Min, elementOf(positions)), positions);
+  Value first = build.reduce(Min, build.select(isBest, positions, nowhere), along);
+  return {best, build.convert(first, index)};
 }
 
 }  // namespace meshwright::rules

@@ -24,22 +24,49 @@ bool isOrdinary(Type element) {
 }
 bool isFullPrecision(Type element) { return element.isF32() || element.isF64(); }
 
-/// Whether no element is -0, which is the only number that adding +0 changes.
-bool lacksNegativeZero(Value value, int depth = 4) {
-  Operation* op = value.getDefiningOp();
-  if (!op || depth == 0 || !isFullPrecision(elementOf(value))) return false;
-  auto lacks = [&](Value operand) { return lacksNegativeZero(operand, depth - 1); };
-  if (uniformConstantOf(value)) return !isIdentity(value, Add);
-  if (pointwiseOf(value, Add)) return llvm::any_of(op->getOperands(), lacks);
-  if (isa<ReshapeOp, BroadcastOp, TransposeOp, SliceOp>(op)) return lacks(op->getOperand(0));
-  if (auto reduce = dyn_cast<ReduceOp>(op)) {
-    return combinerOf(reduce.getBody()) == Add && lacks(reduce.getInits()[0]);
+/// Proves that no element is -0, which is the only number that adding +0 changes.
+class NegativeZeroSearch {
+ public:
+  bool lacks(Value value) {
+    if (--budget_ < 0 || !isFullPrecision(elementOf(value))) return false;
+    Operation* op = value.getDefiningOp();
+    if (!op) {
+      auto argument = cast<mlir::BlockArgument>(value);
+      auto loop = dyn_cast<WhileOp>(argument.getOwner()->getParentOp());
+      return loop && slotLacks(loop, argument.getArgNumber());
+    }
+    auto lacksIn = [&](Value operand) { return lacks(operand); };
+    if (uniformConstantOf(value)) return !isIdentity(value, Add);
+    if (pointwiseOf(value, Add)) return llvm::any_of(op->getOperands(), lacksIn);
+    if (isa<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, DynamicSliceOp>(op))
+      return lacks(op->getOperand(0));
+    if (isa<DynamicUpdateSliceOp>(op))
+      return llvm::all_of(op->getOperands().take_front(2), lacksIn);
+    if (auto loop = dyn_cast<WhileOp>(op))
+      return slotLacks(loop, cast<mlir::OpResult>(value).getResultNumber());
+    if (auto reduce = dyn_cast<ReduceOp>(op)) {
+      return combinerOf(reduce.getBody()) == Add && lacks(reduce.getInits()[0]);
+    }
+    if (auto scatter = dyn_cast<ScatterOp>(op)) {
+      return combinerOf(scatter.getBody()) == Add && lacks(scatter.getTables()[0]);
+    }
+    return isa<DotOp, ConvolutionOp>(op) || pointwiseOf(value, Exp) || pointwiseOf(value, Abs);
   }
-  if (auto scatter = dyn_cast<ScatterOp>(op)) {
-    return combinerOf(scatter.getBody()) == Add && lacks(scatter.getTables()[0]);
+
+ private:
+  /// By induction over the trips.
+  bool slotLacks(WhileOp loop, unsigned slot) {
+    if (llvm::is_contained(assumed_, loop.getResult(slot))) return true;
+    if (!lacks(loop.getInits()[slot])) return false;
+    assumed_.push_back(loop.getResult(slot));
+    bool holds = lacks(yieldedBy(loop.getBody())[slot]);
+    assumed_.pop_back();
+    return holds;
   }
-  return isa<DotOp, ConvolutionOp>(op) || pointwiseOf(value, Exp) || pointwiseOf(value, Abs);
-}
+
+  int budget_ = 48;
+  SmallVector<Value> assumed_;
+};
 
 /// Whether converting from `from` to `to` keeps every value.
 bool isWidening(Type from, Type to) {
@@ -128,7 +155,7 @@ Value simplifyWithConstant(PointwiseKind kind, Value x, Value y, TensorBuilder& 
   std::optional<double> number = uniformFloatOf(y);
   switch (kind) {
     case Add:
-      return isIdentity(y, Add) || (isZero(y) && lacksNegativeZero(x)) ? x : Value();
+      return isIdentity(y, Add) || (isZero(y) && NegativeZeroSearch().lacks(x)) ? x : Value();
     case Mul:
       if (number == -1.0) return build.apply(Neg, x);
       return isIdentity(y, Mul) ? x : !number && isZero(y) ? y : Value();

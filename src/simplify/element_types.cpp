@@ -144,7 +144,10 @@ Values legalizeElementTypes(Operation* op, TensorBuilder& build) {
         if (scan && shapeOf(scan)[scan.getDimension()] <= kShortScan) return Values();
         bool accumulates =
             isNarrowFloat(element) && llvm::is_contained({Add, Mul}, combinerOf(reduce.getBody()));
-        return accumulates ? computeIn(types.getF32Type(), op, build) : Values();
+        // Extremes are the same in any type, and this spares a rounding at each step.
+        bool compares = isNarrowFloat(element) && bytesOf(element) == 2 &&
+                        llvm::is_contained({Max, Min}, combinerOf(reduce.getBody()));
+        return accumulates || compares ? computeIn(types.getF32Type(), op, build) : Values();
       })
       .Case<AllReduceOp, ReduceScatterOp>([&](auto) { return widenCombined(op, build); })
       .Case([&](TopKOp) {

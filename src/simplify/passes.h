@@ -25,6 +25,9 @@ LogicalResult legalize(FuncOp function, PassContext& context);
 /// signed zero are kept. Each rewrite spends fuel. Nothing looks through `mw.barrier`.
 LogicalResult simplify(FuncOp function, PassContext& context);
 
+/// Writes on each loop what is known of its trip count, which fusion will hide.
+LogicalResult noteTripCounts(FuncOp function, PassContext& context);
+
 /// `simplify` for the ops of one region.
 void simplifyRegion(mlir::Region& region, PassContext& context);
 

@@ -2,7 +2,9 @@
 
 #include <llvm/Support/CheckedArithmetic.h>
 
+#include "ir/transfer_ops.h"
 #include "simplify/matching.h"
+#include "simplify/passes.h"
 
 namespace meshwright {
 namespace {
@@ -26,19 +28,14 @@ std::optional<Range> spanning(std::initializer_list<std::optional<int64_t>> ends
 }
 
 /// A carried scalar that starts at a constant and grows by a constant.
-struct Counter {
-  int64_t start;
-  int64_t step;
-};
-
-std::optional<Counter> counterOf(WhileOp loop, unsigned index) {
+std::optional<LoopCounter> counterOf(WhileOp loop, unsigned index) {
   Value init = loop.getInits()[index];
   if (rankOf(init) != 0 || !isSigned(elementOf(init))) return std::nullopt;
   PointwiseOp next = pointwiseOf(yieldedBy(loop.getBody())[index], Add);
   if (!next || next.getOperand(0) != loop.getBody().getArgument(index)) return std::nullopt;
   std::optional<int64_t> start = integerSplatOf(init), step = integerSplatOf(next.getOperand(1));
   if (!start || !step) return std::nullopt;
-  return Counter{*start, *step};
+  return LoopCounter{*start, *step};
 }
 
 /// The index of the carried value that the loop's condition requires to be below `bound`.
@@ -53,7 +50,7 @@ std::optional<unsigned> boundedIndexOf(WhileOp loop, Value& bound) {
 std::optional<Range> rangeOfCounter(mlir::BlockArgument argument) {
   auto loop = dyn_cast<WhileOp>(argument.getOwner()->getParentOp());
   if (!loop || argument.getOwner() != &loop.getBody().front()) return std::nullopt;
-  std::optional<Counter> counter = counterOf(loop, argument.getArgNumber());
+  std::optional<LoopCounter> counter = counterOf(loop, argument.getArgNumber());
   if (!counter) return std::nullopt;
   if (std::optional<int64_t> trips = tripCountOf(loop); trips > 0) {
     return spanning(
@@ -139,11 +136,39 @@ std::optional<bool> decideComparison(PointwiseKind kind, Value lhs, Value rhs) {
   return std::nullopt;
 }
 
+std::optional<LoopCounter> counterIn(WhileOp loop, Value value) {
+  // The result is `offset + sign * value`.
+  int64_t offset = 0, sign = 1;
+  auto isSmall = [](std::optional<int64_t> number) { return number && llvm::isInt<48>(*number); };
+  for (int budget = kBudget; budget > 0; --budget) {
+    if (auto argument = dyn_cast<mlir::BlockArgument>(value)) {
+      if (argument.getOwner() != &loop.getBody().front()) break;
+      std::optional<LoopCounter> counter = counterOf(loop, argument.getArgNumber());
+      if (!counter || !isSmall(counter->start) || !isSmall(counter->step)) break;
+      return LoopCounter{offset + sign * counter->start, sign * counter->step};
+    }
+    auto op = value.getDefiningOp<PointwiseOp>();
+    if (!op || (op.getKind() != Add && op.getKind() != Sub)) break;
+    int64_t signOfSecond = op.getKind() == Add ? sign : -sign;
+    if (std::optional<int64_t> second = integerSplatOf(op.getOperand(1)); isSmall(second)) {
+      offset += signOfSecond * *second;
+      value = op.getOperand(0);
+    } else if (std::optional<int64_t> first = integerSplatOf(op.getOperand(0)); isSmall(first)) {
+      offset += sign * *first;
+      sign = signOfSecond;
+      value = op.getOperand(1);
+    } else {
+      break;
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<int64_t> tripCountOf(WhileOp loop) {
   if (integerSplatOf(yieldedBy(loop.getCondition())[0]) == 0) return 0;
   Value bound;
   std::optional<unsigned> index = boundedIndexOf(loop, bound);
-  std::optional<Counter> counter = index ? counterOf(loop, *index) : std::nullopt;
+  std::optional<LoopCounter> counter = index ? counterOf(loop, *index) : std::nullopt;
   std::optional<int64_t> end = counter ? integerSplatOf(bound) : std::nullopt;
   if (!end) return std::nullopt;
   if (counter->start >= *end) return 0;
@@ -151,6 +176,14 @@ std::optional<int64_t> tripCountOf(WhileOp loop) {
   if (!distance || counter->step <= 0) return std::nullopt;
   bool mightWrap = *end - 1 > rangeOfType(elementOf(bound))->high - counter->step;
   return mightWrap ? std::nullopt : std::optional((*distance - 1) / counter->step + 1);
+}
+
+LogicalResult noteTripCounts(FuncOp function, PassContext&) {
+  function.walk([](WhileOp loop) {
+    if (std::optional<int64_t> trips = tripCountOf(loop))
+      loop->setDiscardableAttr(kTripsAttribute, mlir::Builder(loop).getI64IntegerAttr(*trips));
+  });
+  return success();
 }
 
 }  // namespace meshwright

@@ -19,4 +19,14 @@ std::optional<bool> decideComparison(PointwiseKind kind, Value lhs, Value rhs);
 
 std::optional<int64_t> tripCountOf(WhileOp loop);
 
+/// An integer that is `start + step * n` on trip `n` of a loop.
+struct LoopCounter {
+  int64_t start;
+  int64_t step;
+};
+
+/// Matches a scalar in the body of `loop` that is one of its counters, shifted or mirrored by
+/// constants. The arithmetic is that of the value's type, and may wrap.
+std::optional<LoopCounter> counterIn(WhileOp loop, Value value);
+
 }  // namespace meshwright

@@ -40,6 +40,10 @@ Value simplify(DynamicUpdateSliceOp op, TensorBuilder& build);
 Value simplifySparseSum(PointwiseOp op, TensorBuilder& build);
 Value simplifySparseSum(ReduceOp op, TensorBuilder& build);
 
+// small_updates.cpp
+/// Applies a selection or a sum to the window of an update, where the rest would not change.
+Value confineToUpdate(PointwiseOp op, TensorBuilder& build);
+
 // indexing.cpp
 Value simplify(GatherOp op, TensorBuilder& build);
 Values simplify(ScatterOp op, TensorBuilder& build);

@@ -42,6 +42,7 @@ class Simplifier : public Sweep {
           Value value = rules::simplifyArithmetic(pointwise, build);
           if (!value) value = rules::shrinkPointwise(pointwise, build);
           if (!value) value = rules::simplifySparseSum(pointwise, build);
+          if (!value) value = rules::confineToUpdate(pointwise, build);
           return replacementOf(value);
         })
         .Case<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, DotOp, ConcatenateOp, DynamicSliceOp,

@@ -49,3 +49,14 @@ func.func @few_long_rows(%x: tensor<3x1048576xf32>, %init: !scalar) -> tensor<3x
   }
   return %sum : tensor<3xf32>
 }
+
+// CHECK-LABEL: @wide_columns_of_a_batch
+// CHECK: mw.reduce {{.*}}(tensor<8x32x16x1000xf32>, tensor<f32>)
+func.func @wide_columns_of_a_batch(%x: tensor<8x512x1000xf32>, %init: !scalar) -> tensor<8x1000xf32> {
+  %sum = mw.reduce %x, %init attributes {dimensions = array<i64: 1>} : (tensor<8x512x1000xf32>, !scalar) -> tensor<8x1000xf32> {
+  ^bb0(%l: !scalar, %r: !scalar):
+    %c = mw.pointwise add %l, %r : (!scalar, !scalar) -> !scalar
+    mw.yield %c : !scalar
+  }
+  return %sum : tensor<8x1000xf32>
+}

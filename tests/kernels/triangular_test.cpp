@@ -121,6 +121,15 @@ TEST_P(TriangularTest, FactorTimesItsAdjointIsTheInput) {
       1, [&]<typename T>(ElementType type, T) { checkCholesky<T>({type, 1, 301, oneIn(2)}, -1); });
 }
 
+TEST_P(TriangularTest, SmallProblemsKeepToTheirLanes) {
+  repeatForEveryType(24, [&]<typename T>(ElementType type, T) {
+    const int64_t batch = between(4, 70);
+    const auto size = [&] { return between(1, oneOf({4, 17})); };
+    checkCholesky<T>({type, batch, size(), oneIn(2)}, between(-1, batch - 1));
+    checkSolve<T>({type, batch, size(), size(), oneIn(2), oneIn(2), oneIn(3), oneIn(2), oneIn(2)});
+  });
+}
+
 TEST_P(TriangularTest, SolutionSatisfiesTheEquations) {
   repeatForEveryType(50, [&]<typename T>(ElementType type, T) {
     const auto size = [&] { return between(1, oneOf({1, 4, 20, 110})); };

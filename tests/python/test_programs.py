@@ -34,6 +34,21 @@ def test_the_benchmark_runner_prints_a_row(name):
     assert re.search(rf"^\| {name} +(\| +[\d.]+x? ){{8}}\|$", output, re.MULTILINE)
 
 
+def test_the_cliff_sweep_reports_what_it_flags():
+    command = [
+        sys.executable,
+        ROOT / "benchmarks/cliffs.py",
+        "--only",
+        "roll_1,loop_where",
+        "--verbose",
+    ]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    _, *rows, summary = run.stdout.splitlines()
+    flagged = sum("time" in row for row in rows)
+    assert summary == f"{flagged} of 9 cases flagged"
+    assert run.returncode == (flagged > 0)
+
+
 def test_gpt2_with_a_cache_matches_xla_without_one():
     spec = importlib.util.spec_from_file_location("gpt2", ROOT / "examples/gpt2.py")
     gpt2 = importlib.util.module_from_spec(spec)

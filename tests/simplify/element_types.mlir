@@ -13,7 +13,7 @@ func.func @accumulates_in_f32(%x: tensor<2x3xbf16>, %y: tensor<3xf8E4M3FN>, %ini
     -> (tensor<2xbf16>, tensor<2xbf16>, tensor<2xbf16>) {
   // CHECK: mw.dot {{.*}}(tensor<2x3xbf16>, tensor<3xbf16>) -> tensor<2xf32>
   // CHECK: mw.reduce {{.*}}-> tensor<2xf32>
-  // CHECK: mw.reduce {{.*}}-> tensor<2xbf16>
+  // CHECK: mw.reduce {{.*}}-> tensor<2xf32>
   %a = mw.dot %x, %y {lhs_factors = array<i64: 0, 1>, rhs_factors = array<i64: 1>}
       : (tensor<2x3xbf16>, tensor<3xf8E4M3FN>) -> tensor<2xbf16>
   %b = mw.reduce %x, %init attributes {dimensions = array<i64: 1>}

@@ -26,6 +26,7 @@ meshwright_library(kernels
     softmax_block.cpp
     sort.cpp
     substitution.cpp
+    system_lanes.cpp
     tile.cpp
     top_k.cpp
     triangular.cpp

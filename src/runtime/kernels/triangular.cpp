@@ -11,6 +11,7 @@
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/matmul.h"
 #include "runtime/kernels/substitution.h"
+#include "runtime/kernels/system_lanes.h"
 #include "runtime/kernels/tasks.h"
 
 namespace meshwright::kernels {
@@ -295,6 +296,18 @@ void runBatch(const Problem& problem, const void* first, const void* second, voi
   });
 }
 
+/// Shares out the batch in whole vectors.
+template <typename Problem, typename... Arrays>
+void runBatchInLanes(const Problem& problem, Workers& workers, Arrays... arrays) {
+  constexpr int64_t kGroup = 16, kSpeedUp = 4;
+  const double cycles = itemCycles(problem) * static_cast<double>(problem.batch) / kSpeedUp;
+  forEachRange(workers, usefulWorkers(cycles, workers.count()), ceilDiv(problem.batch, kGroup),
+               [&](int64_t begin, int64_t end, int /*worker*/) {
+                 runInLanes(problem, arrays..., begin * kGroup,
+                            std::min(end * kGroup, problem.batch));
+               });
+}
+
 }  // namespace
 
 int64_t workspaceBytes(const Cholesky& cholesky, int workers) {
@@ -303,6 +316,7 @@ int64_t workspaceBytes(const Cholesky& cholesky, int workers) {
 
 void run(const Cholesky& cholesky, const void* input, void* result, std::byte* workspace,
          Workers& workers) {
+  if (suitsLanes(cholesky)) return runBatchInLanes(cholesky, workers, input, result);
   runBatch(cholesky, input, nullptr, result, workspace, workers);
 }
 
@@ -312,6 +326,7 @@ int64_t workspaceBytes(const TriangularSolve& solve, int workers) {
 
 void run(const TriangularSolve& solve, const void* a, const void* b, void* x, std::byte* workspace,
          Workers& workers) {
+  if (suitsLanes(solve)) return runBatchInLanes(solve, workers, a, b, x);
   runBatch(solve, a, b, x, workspace, workers);
 }
 
