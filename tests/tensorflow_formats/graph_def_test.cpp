@@ -99,6 +99,7 @@ TEST(GraphDef, NamesTheFileAndTheCause) {
       {plain + " node { nome: 'b' }", "line 2, column 9: NodeDef has no field 'nome'"},
       {"node { name: 'a }", "line 1, column 14: this string is never closed"},
       {constant("dtype: DT_FLAOT"), "expected a DataType, not 'DT_FLAOT'"},
+      {plain + '\0' + plain, "line 2, column 1: expected a field, not the byte 0"},
       {nested, "nested too deeply"},
       {plain + plain, "two nodes are named 'a'"},
       {"node { name: 'a' }", "node 'a': it has no op"},

@@ -20,15 +20,23 @@ constexpr std::string_view kGraphDef = "GraphDef", kMetaGraphDef = "MetaGraphDef
                            kSavedModel = "SavedModel";
 constexpr std::string_view kTypes[] = {kGraphDef, kMetaGraphDef, kSavedModel};
 
-/// The key of a node's op is a control character, as are most others.
-bool isText(std::string_view bytes) {
-  return std::ranges::none_of(
-      bytes, [](uint8_t byte) { return byte < '\t' || (byte > '\r' && byte < ' '); });
-}
-
 std::string_view withoutByteOrderMark(std::string_view text) {
   constexpr std::string_view kMark = "\xEF\xBB\xBF";
   return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+}
+
+/// Most keys of the wire format are such, including that of a node's op.
+bool hasControlCharacters(std::string_view bytes) {
+  return std::ranges::any_of(
+      bytes, [](uint8_t byte) { return byte < '\t' || (byte > '\r' && byte < ' '); });
+}
+
+bool startsAsText(std::string_view bytes) {
+  TextScanner scanner(withoutByteOrderMark(bytes));
+  const std::string_view word = scanner.word();
+  return (scanner.peek() == '{' || scanner.peek() == ':') &&
+         (word == "node" || word == "library" || word == "versions" || word == "meta_info_def" ||
+          word == "saved_model_schema_version");
 }
 
 void refuseOtherFormats(std::string_view bytes) {
@@ -81,7 +89,7 @@ std::string replaceField(std::string_view message, uint32_t number, std::string_
 
 GraphFile::GraphFile(std::string_view bytes) : binary_{bytes} {
   refuseOtherFormats(bytes);
-  if (isText(bytes)) {
+  if (startsAsText(bytes) || !hasControlCharacters(bytes)) {
     EncodedMessage encoded = encodeText(withoutByteOrderMark(bytes), kTypes);
     type_ = encoded.type;
     binary_ = SharedBytes::own(std::move(encoded.bytes));
@@ -96,16 +104,9 @@ GraphFile::GraphFile(std::string_view bytes) : binary_{bytes} {
 }
 
 bool GraphFile::isAtStartOf(std::string_view bytes) {
-  constexpr size_t kEnough = 1 << 10;
-  if (!isText(bytes.substr(0, kEnough))) {
-    // The key of field 1 as a message, or as the version of a SavedModel.
-    return bytes.starts_with('\n') || bytes.starts_with("\b\1");
-  }
-  TextScanner scanner(withoutByteOrderMark(bytes));
-  const std::string_view word = scanner.word();
-  return (scanner.peek() == '{' || scanner.peek() == ':') &&
-         (word == "node" || word == "library" || word == "versions" || word == "meta_info_def" ||
-          word == "saved_model_schema_version");
+  // A binary file starts with the key of field 1, as a message or as the version of a SavedModel.
+  return startsAsText(bytes) || bytes.starts_with("\b\1") ||
+         (bytes.starts_with('\n') && hasControlCharacters(bytes.substr(0, 1 << 10)));
 }
 
 std::string GraphFile::toText() const { return printText(binary_.view, type_); }

@@ -35,7 +35,8 @@ char TextScanner::peek() {
     if (!inComment && !isSpace(letter)) break;
   }
   tokenStart_ = next_;
-  return next_ < text_.size() ? text_[next_] : '\0';
+  if (next_ == text_.size()) return '\0';
+  return text_[next_] == '\0' ? '?' : text_[next_];
 }
 
 bool TextScanner::accept(char symbol) {
@@ -128,6 +129,10 @@ void TextScanner::failExpecting(const std::string& expected) const {
   const std::string_view rest = text_.substr(tokenStart_);
   if (rest.empty()) fail("expected " + expected + ", but the file ends; is it truncated?");
   const size_t length = std::ranges::find_if_not(rest, continuesWord) - rest.begin();
+  if (const auto byte = static_cast<uint8_t>(rest.front()); byte < ' ' || byte > '~') {
+    fail("expected " + expected + ", not the byte " + std::to_string(byte) +
+         ", which is not printable ASCII");
+  }
   fail("expected " + expected + ", not " + quote(rest.substr(0, std::max<size_t>(length, 1))));
 }
 

@@ -12,7 +12,7 @@ class TextScanner {
  public:
   explicit TextScanner(std::string_view text) : text_(text) {}
 
-  /// The first character of the next token, or 0 at the end.
+  /// The first character of the next token, or 0 at the end and nowhere else.
   char peek();
   bool accept(char symbol);
   void expect(char symbol);
