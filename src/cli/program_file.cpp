@@ -70,8 +70,11 @@ Status readContents(const Invocation& invocation, ProgramFile& file) {
   const std::string& path = file.options.fileName;
   const Result<SharedBytes> contents = readFile(path);
   if (!contents.ok()) {
-    if (!tf::isTensorFlowPath(path)) return contents.status();
-    return takeModel(tf::readSavedModel(path), invocation, file);
+    if (tf::isTensorFlowPath(path)) return takeModel(tf::readSavedModel(path), invocation, file);
+    std::error_code ignored;
+    const bool isFolder = std::filesystem::is_directory(path, ignored);
+    return {contents.status().code(),
+            contents.status().message() + (isFolder ? ", and has no saved_model.pb" : "")};
   }
   if (formatOfContents(contents->view)) {
     return {StatusCode::InvalidArgument,
