@@ -19,11 +19,11 @@ using WireType = protozero::pbf_wire_type;
 
 /// All that reading throws. A reader catches it at its boundary, and returns a `Status`.
 struct Malformed : std::runtime_error {
-  explicit Malformed(const std::string& cause, const char* where = nullptr)
+  explicit Malformed(const std::string& cause, std::string_view where = {})
       : runtime_error(cause), where(where) {}
 
-  /// Within the input, if known.
-  const char* where;
+  /// The part of the input that starts at the mistake, if that is known.
+  std::string_view where;
 };
 
 /// Removes a varint from the front of `bytes`.
@@ -34,7 +34,7 @@ inline uint64_t takeVarint(std::string_view& bytes) {
     bytes.remove_prefix(next - bytes.data());
     return value;
   } catch (const protozero::exception&) {
-    throw Malformed("a number is cut short or too long", bytes.data());
+    throw Malformed("a number is cut short or too long", bytes);
   }
 }
 
@@ -62,7 +62,7 @@ struct Field {
         visit(takeVarint(rest));
         continue;
       }
-      if (rest.size() < width) throw Malformed("a number is cut short", rest.data());
+      if (rest.size() < width) throw Malformed("a number is cut short", rest);
       uint64_t value = 0;
       rest.copy(reinterpret_cast<char*>(&value), width);
       rest.remove_prefix(width);
@@ -73,7 +73,7 @@ struct Field {
  private:
   const Field& expect(WireType wanted) const {
     if (type == wanted) return *this;
-    throw Malformed("field " + std::to_string(number) + " has the wrong wire type", encoded.data());
+    throw Malformed("field " + std::to_string(number) + " has the wrong wire type", encoded);
   }
 };
 
@@ -94,7 +94,7 @@ class Fields {
     } catch (const protozero::end_of_buffer_exception&) {
       throw Malformed("a field runs past the end; the data is truncated or damaged", rest_.data());
     } catch (const protozero::exception&) {
-      throw Malformed("no protocol buffer field starts like this", rest_.data());
+      throw Malformed("no protocol buffer field starts like this", rest_);
     }
     return *this;
   }

@@ -53,7 +53,7 @@ Checkpoint::Entry decodeEntry(std::string_view message) {
     if (each.number == field("BundleEntryProto", "crc32c")) entry.checksum = each.fixed32();
     if (each.number != field("BundleEntryProto", "slices")) continue;
     if (!entry.slices.emplace_back(decodeSlice(each.bytes())).dimensionsWithin(entry.dimensions)) {
-      throw Malformed("a slice lies outside its tensor", each.encoded.data());
+      throw Malformed("a slice lies outside its tensor", each.encoded);
     }
   }
   return entry;
@@ -75,7 +75,7 @@ std::optional<std::vector<std::string>> decodeStrings(std::string_view bytes, in
   bytes.remove_prefix(4);
   std::vector<std::string> strings;
   for (const uint64_t length : lengths) {
-    if (length > bytes.size()) throw Malformed("a string runs past its tensor", bytes.data());
+    if (length > bytes.size()) throw Malformed("a string runs past its tensor", bytes);
     strings.emplace_back(bytes.substr(0, length));
     bytes.remove_prefix(length);
   }

@@ -41,8 +41,8 @@ Result<std::invoke_result_t<Read>> catchMalformed(const std::string& fileName,
     return read();
   } catch (const protobuf::Malformed& error) {
     const uint64_t offset =
-        reinterpret_cast<uintptr_t>(error.where) - reinterpret_cast<uintptr_t>(bytes.data());
-    return within(fileName, error.where && offset <= bytes.size()
+        reinterpret_cast<uintptr_t>(error.where.data()) - reinterpret_cast<uintptr_t>(bytes.data());
+    return within(fileName, error.where.data() && offset <= bytes.size()
                                 ? errorAtByte(offset, error.what())
                                 : Status(StatusCode::InvalidArgument, error.what()));
   }

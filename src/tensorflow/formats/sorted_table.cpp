@@ -23,7 +23,7 @@ constexpr size_t kMostKeyBytesPerByte = 64;
 
 /// Takes an offset and a size from the front of `handle`, and returns the block that they locate.
 std::string_view takeBlock(std::string_view& handle, std::string_view file) {
-  const char* where = handle.data();
+  const std::string_view where = handle;
   const uint64_t offset = takeVarint(handle), size = takeVarint(handle);
   if (!holdsRange(file, offset, size) || !holdsRange(file, offset + size, kTrailerBytes)) {
     throw Malformed("a block lies beyond the end of the file", where);
@@ -43,11 +43,11 @@ std::string_view takeBlock(std::string_view& handle, std::string_view file) {
 /// Adds entries, which must follow those that are there.
 void readBlock(std::string_view block, Entries& entries) {
   const uint64_t restarts = block.size() < 4 ? 0 : loadLittleEndian(block, block.size() - 4, 4);
-  if (4 * (restarts + 1) > block.size()) throw Malformed("a block is too short", block.data());
+  if (4 * (restarts + 1) > block.size()) throw Malformed("a block is too short", block);
   size_t room = kMostKeyBytesPerByte * block.size();
   block.remove_suffix(4 * (restarts + 1));
   for (std::string key; !block.empty();) {
-    const char* where = block.data();
+    const std::string_view where = block;
     const uint64_t shared = takeVarint(block), added = takeVarint(block), size = takeVarint(block);
     if (shared > key.size() || !holdsRange(block, added, size) || shared + added > room) {
       throw Malformed("an entry does not fit its block", where);
@@ -110,7 +110,7 @@ std::map<std::string, std::string_view> readSortedTable(std::string_view file) {
   const char* end = file.data();
   for (auto& [key, handle] : handles) {
     const std::string_view block = takeBlock(handle, file);
-    if (block.data() < end) throw Malformed("two blocks overlap", block.data());
+    if (block.data() < end) throw Malformed("two blocks overlap", block);
     end = block.data() + block.size();
     readBlock(block, entries);
   }

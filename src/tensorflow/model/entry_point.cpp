@@ -105,6 +105,7 @@ class Chooser {
     for (const Port& input : entry.inputs) fed.insert(input.value);
     std::vector<bool> isNeeded(graph_.nodes.size());
     std::vector<Output> pending;
+    pending.reserve(entry.outputs.size());
     for (const Port& output : entry.outputs) pending.push_back(output.value);
     std::vector<NodeId> placeholders;
     while (!pending.empty()) {

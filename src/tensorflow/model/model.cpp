@@ -36,12 +36,12 @@ Message describe(const std::string& name, DataType type, const PartialShape& sha
 
 ElementType typeIn(std::string_view tensor) {
   const auto type = elementTypeOf(static_cast<DataType>(protobuf::integerIn(tensor, Type)));
-  if (!type) throw Malformed("a tensor is not numeric", tensor.data());
+  if (!type) throw Malformed("a tensor is not numeric", tensor);
   return *type;
 }
 
 std::string_view take(std::string_view& rest, uint64_t size) {
-  if (size > rest.size()) throw Malformed("it is truncated", rest.data());
+  if (size > rest.size()) throw Malformed("it is truncated", rest);
   const std::string_view front = rest.substr(0, size);
   rest.remove_prefix(size);
   return front;
