@@ -122,7 +122,15 @@ Status PortableProgram::checkArguments(std::span<const Shape> shapes) const {
 void PortableProgram::save(AtomicFile& file) const {
   // The folders would tell nothing on another machine, except who made the file.
   std::string name = std::filesystem::path(sourceName_).filename();
-  writeContainer({name, source_, arguments(), encodeNativeSection(*program_, code_), sharding_},
+  Program program = *program_;
+  if (program.schedule) {
+    auto schedule = std::make_shared<Schedule>(*program.schedule);
+    for (StepNote& note : schedule->notes) {
+      if (note.source.file == sourceName_) note.source.file = name;
+    }
+    program.schedule = std::move(schedule);
+  }
+  writeContainer({name, source_, arguments(), encodeNativeSection(program, code_), sharding_},
                  [&](std::string_view piece) { file.write(piece); });
 }
 

@@ -9,6 +9,12 @@ namespace meshwright {
 /// Makes dots of 1x1 convolutions and their gradients, which can then join tiled kernels.
 LogicalResult convolutionsAsDots(FuncOp function, PassContext& context);
 
+/// Where a loop only adds up thin products, as a recurrent network's gradient does, has it stack
+/// their operands instead, and multiplies the stacks once:
+///
+///   for t: w += dot(x[t], y[t])  ->  for t: xs[t] = x[t], ys[t] = y[t];  w += dot(xs, ys)
+LogicalResult stackLoopProducts(FuncOp function, PassContext& context);
+
 /// Rewrites the ops that have no kernel of their own: barriers vanish, `select_and_scatter`
 /// becomes a window reduction and a scatter, and a concatenation of many pieces becomes updates in
 /// place. Dead ops are erased.

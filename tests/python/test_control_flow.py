@@ -5,6 +5,7 @@ import pytest
 from jax import lax
 from jax.experimental.ode import odeint
 
+import meshwright
 from agreement import arrays, check_xla, for_types
 
 
@@ -91,3 +92,13 @@ def test_random_numbers_are_those_of_xla():
     }
     check_xla(exact, 42)
     check_xla({"normal": draw(jax.random.normal, (1001,), np.float32)}, 42, ulps=32, normwise=True)
+
+
+def test_a_wide_recurrent_gradient_multiplies_once_after_its_loop():
+    def loss(w, xs):
+        return lax.scan(lambda h, x: (jnp.tanh(h @ w / 10 + x), None), xs[0], xs)[0].sum()
+
+    arguments = arrays(np.float64, (96, 96), (6, 3, 96))
+    kernels = meshwright.explain(jax.grad(loss), *arguments).kernels
+    assert [each.executions for each in kernels if "f64[96,96]" in each.results] == [1]
+    check_xla({"gradient": jax.grad(loss)}, *arguments, ulps=64, normwise=True)

@@ -82,6 +82,7 @@ class Blocks {
         transform(sharesKernel_, first + block, shared + block * sharedElements_);
       });
       workers.forEach(ownBlocks_, [&](int64_t block, int worker) {
+        if (!finite) return;
         std::byte* scratch = workspace + worker * scratchBytes();
         float* own = takeArray<float>(scratch, ownElements_);
         float* products = takeArray<float>(scratch, kComponents * productPlane_);
