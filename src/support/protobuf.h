@@ -92,7 +92,7 @@ class Fields {
     try {
       if (!rest_.empty()) takeField();
     } catch (const protozero::end_of_buffer_exception&) {
-      throw Malformed("a field runs past the end; the data is truncated or damaged", rest_.data());
+      throw Malformed("a field runs past the end; the data is truncated or damaged", rest_);
     } catch (const protozero::exception&) {
       throw Malformed("no protocol buffer field starts like this", rest_);
     }

@@ -31,11 +31,10 @@ std::string_view takeBlock(std::string_view& handle, std::string_view file) {
   const std::string_view block = file.substr(offset, size);
   if (!isStoredAs(crc32c(file.substr(offset, size + 1)),
                   loadLittleEndian(file, offset + size + 1, 4))) {
-    throw Malformed("a block's checksum does not match; the file is damaged", block.data());
+    throw Malformed("a block's checksum does not match; the file is damaged", block);
   }
   if (file[offset + size] != 0) {
-    throw Malformed("a block is compressed; save it again with TensorFlow 1.1 or later",
-                    block.data());
+    throw Malformed("a block is compressed; save it again with TensorFlow 1.1 or later", block);
   }
   return block;
 }
