@@ -135,7 +135,7 @@ TEST(MalformedNodes, GiveAnErrorOrAValidProgram) {
       if (!program.ok()) continue;
       auto main = program->module.get().lookupSymbol<FuncOp>("main");
       if (trial % 10 != 0 || !isQuickToInterpret(main)) continue;
-      std::vector<Literal> zeros;
+      SmallVector<Literal> zeros;
       for (const Argument& each : sketch.arguments) {
         zeros.push_back({each.shape, std::vector<std::byte>(each.shape.bytes())});
       }

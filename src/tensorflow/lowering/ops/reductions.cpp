@@ -118,7 +118,7 @@ Values lowerArgExtreme(NodeLowering& op) {
 }
 
 Values lowerTopK(NodeLowering& op) {
-  const int64_t k = op.inputs().size() == 2 ? op.knownInteger(1) : op.attribute<int64_t>("k");
+  const int64_t k = op.knownInteger(1);
   const Type index = op.typeAttribute("index_type", DataType::Int32);
   if (!requireRankFrom(op, 0, 1) ||
       !op.require(k >= 0 && k <= shapeOf(op.input()).back(), "a k within its last dimension")) {
@@ -171,7 +171,6 @@ constexpr Rule kRules[] = {
     {"Min", lowerReduction<Min>, "Tk", kReals},
     {"Prod", lowerReduction<Mul>, "Tk", kNumbers},
     {"Sum", lowerReduction<Add>, "Tk", kNumbers},
-    {"TopK", lowerTopK, "T", kReals},
     {"TopKV2", lowerTopK, "Tk", kReals},
 };
 
