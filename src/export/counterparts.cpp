@@ -182,8 +182,8 @@ class Describer : mlir::Builder {
             2};
   }
 
-  /// With a stride, several high paddings give the result's size. That nearest to the low one is
-  /// the one that was written for no padding, for `SAME`, and for equal padding at both ends.
+  /// With a stride, several high paddings give the result's size. The low one, or else that nearest
+  /// to zero, is what was written for no padding, for `SAME`, and for equal padding at both ends.
   mlir::Attribute padding(const Sliding& sliding) {
     Dimensions pairs;
     for (auto [i, low, stride] : llvm::enumerate(sliding.low, sliding.strides)) {
@@ -192,7 +192,8 @@ class Describer : mlir::Builder {
       const int64_t window =
           dilatedSize(sliding.window[i], dilated ? sliding.windowDilations[i] : 1);
       const int64_t least = (sliding.result[i] - 1) * stride + window - input - low;
-      pairs.append({low, std::clamp(low, least, least + stride - 1)});
+      const int64_t most = least + stride - 1;
+      pairs.append({low, least <= low && low <= most ? low : std::clamp<int64_t>(0, least, most)});
     }
     return mlir::DenseIntElementsAttr::get(
         RankedTensorType::get({std::ssize(sliding.low), 2}, getI64Type()), pairs);

@@ -17,7 +17,8 @@ TOKENS = np.int32([5, 39, 0])
 
 
 def model(tokens):
-    x = jnp.asarray(TABLE)[tokens] @ KERNEL * jax.lax.rsqrt(jnp.asarray(VARIANCE) + 1e-5) * GAIN
+    x = jnp.asarray(TABLE)[tokens] @ KERNEL
+    x = x * jax.lax.rsqrt(VARIANCE * (x * x + 1e-5)) * GAIN
     x = jax.lax.fori_loop(0, 3, lambda _, x: jnp.tanh(x @ jnp.asarray(INTEGERS).astype(x.dtype)), x)
     ramp = jnp.arange(12) * (1 + 0 * tokens[0])
     return jax.nn.softmax(x * TEMPERATURE), ramp[ORDER]
@@ -49,7 +50,7 @@ def test_a_scrubbed_program_runs_without_its_weights(form):
     assert not np.allclose(probabilities, exact)
     np.testing.assert_allclose(probabilities.sum(-1), 1, rtol=1e-5)
     np.testing.assert_array_equal(order, ORDER)
-    assert re.search(r"i32\[12\] 3 0 2 1 7 5 \.\.\. +may be a shape, axis or index", report)
+    assert re.search(r"i32\[12(,1)?\] 3 0 2 1 7 5 \.\.\. +may be a shape, axis or index", report)
     assert re.search(r"f32\[\] 1e-05 +one round number", report)
 
 

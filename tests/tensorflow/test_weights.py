@@ -99,6 +99,7 @@ def test_export_makes_a_written_variable_an_aliased_result():
 def test_quantize_folds_batch_norm_and_keeps_the_geometry(network):
     report = meshwright("quantize", "model", "-o", "small").stdout
     assert "weights stored as int8: 3" in report
+    assert re.search(r"kernel +f32\[3,3,16,64\] +along 3", report)
     assert Path("small").stat().st_size < 0.3 * sum(map(len, contents("model").values()))
     assert relative_error(run("small", X)[0], network(X)) < 0.02
     assert relative_error(run_under_jax("small", X)[0], network(X)) < 0.02

@@ -49,6 +49,7 @@ void freeze(Function& function, const Model& model) {
   for (const auto& [id, variable] : llvm::zip_equal(
            llvm::drop_begin(function.arguments, model.inputs.size()), model.variables)) {
     Node& node = function.body.nodes[id];
+    node.name = variable.name;
     node.op = "Const";
     node.attributes = {{"dtype", variable.value.type}, {"value", variable.value}};
   }
