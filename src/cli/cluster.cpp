@@ -14,6 +14,7 @@
 #include "tensorflow/formats/graph_def.h"
 #include "tensorflow/formats/saved_model.h"
 #include "tensorflow/graph/editing.h"
+#include "tensorflow/passes/verify_module.h"
 
 namespace meshwright::cli {
 namespace {
@@ -199,6 +200,7 @@ void fetchLastTensors(const tf::MetaGraph& model, tf::NameSet& fetched) {
 /// Completes the options with what they say of the graph, and clusters it.
 Result<tf::Assignment> assign(const Invocation& invocation, const Flags& flags,
                               tf::MetaGraph& model, tf::ClusteringOptions& options) {
+  if (Status status = tf::verifyModule(model.module); !status.ok()) return status;
   if (!model.signatures.empty() || invocation.has(flags.signature)) {
     const auto signature = chooseSignature(model, invocation.valuesOf(flags.signature));
     if (!signature.ok()) return signature.status();

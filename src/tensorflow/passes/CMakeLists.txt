@@ -20,4 +20,6 @@ meshwright_library(tensorflow_passes
     resource_aliases.cpp
     resource_effects.cpp
     verify_calls.cpp
+    verify_module.cpp
+    verify_topology.cpp
   DEPENDS meshwright_tensorflow_graph)

@@ -187,7 +187,7 @@ Result<const RewrittenCallee*> Program::rewritten(const std::string& name) {
     function->isPublic = false;
   }
   if (const Status status = Decomposition(*this, *function).run(); !status.ok()) {
-    return within(name, status);
+    return inFunction(name, status);
   }
   return &(callees[name] = std::move(callee));
 }

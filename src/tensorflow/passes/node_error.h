@@ -23,7 +23,7 @@ inline Status unsupported(const Node& node, std::string_view reason) {
 }
 
 /// Adds the function to the place of an error.
-inline Status within(std::string_view function, const Status& status) {
+inline Status inFunction(std::string_view function, const Status& status) {
   if (status.ok() || function.empty()) return status;
   return {status.code(), "in function '" + std::string(function) + "', " + status.message()};
 }

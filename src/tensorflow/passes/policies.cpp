@@ -1,7 +1,11 @@
 #include "tensorflow/passes/policies.h"
 
+#include <ranges>
 #include <set>
 #include <string>
+
+#include "tensorflow/graph/editing.h"
+#include "tensorflow/passes/calls.h"
 
 namespace meshwright::tf {
 namespace {
@@ -43,6 +47,26 @@ std::string_view nameOf(Policy policy) {
 
 bool accepts(Policy policy, const Node& node) {
   return policy == Policy::Everything || isElementwise(node.op);
+}
+
+std::vector<Requirement> argumentRequirements(const Function& cluster,
+                                              const std::vector<bool>& needsValue) {
+  const std::vector<NodeId> order = postOrder(cluster.body);
+  std::vector<bool> needsShape(order.size());
+  for (const NodeId id : std::views::reverse(order)) {
+    const Node& node = cluster.body.nodes[id];
+    if (node.op == "Rank" || (forwardsInputs(node) && !needsShape[id])) continue;
+    for (const Output input : node.inputs) needsShape[input.node] = true;
+  }
+  std::vector<Requirement> requirements;
+  for (const NodeId id : cluster.arguments) {
+    // A variable is updated where it lies, whether or not it is read.
+    const bool isWritten = cluster.body.nodes[id].attributes.contains("tf.aliasing_output");
+    requirements.push_back(needsValue[requirements.size()] ? Requirement::Value
+                           : needsShape[id] || isWritten   ? Requirement::Shape
+                                                           : Requirement::Rank);
+  }
+  return requirements;
 }
 
 }  // namespace meshwright::tf

@@ -1,8 +1,6 @@
 // Selectable rules for which ops may be clustered, and for what must be known of their operands.
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -23,12 +21,9 @@ bool accepts(Policy policy, const Node& node);
 /// What compiling needs to know of a tensor, in rising strength.
 enum class Requirement { Rank, Shape, Value };
 
-/// The inputs of a node whose values are needed to compile it.
-using ValueOperands = std::function<std::vector<int>(const Node&)>;
-
-/// Propagates the operands' requirements backwards, to the arguments of a cluster. What they ask of
-/// the arguments is the key of its compiled programs.
-std::vector<Requirement> argumentRequirements(const Function& cluster, const Library& library,
-                                              const ValueOperands& valueOperands);
+/// Propagates what each op requires of its operands back to the arguments of a prepared cluster.
+/// That is the key of its compiled programs. `needsValue` is `Support::compileTimeArgumentsOf`.
+std::vector<Requirement> argumentRequirements(const Function& cluster,
+                                              const std::vector<bool>& needsValue);
 
 }  // namespace meshwright::tf

@@ -6,6 +6,7 @@
 #include "tensorflow/passes/promote_variables.h"
 #include "tensorflow/passes/rebuild_control_flow.h"
 #include "tensorflow/passes/verify_calls.h"
+#include "tensorflow/passes/verify_topology.h"
 
 namespace meshwright::tf {
 
@@ -14,9 +15,12 @@ Result<Prepared> prepare(Function function, const Library& library) {
   std::vector<Function*> functions{&function};
   for (auto& [name, callee] : callees) functions.push_back(&callee);
   for (Function* each : functions) {
+    if (Status status = verifyTopologies(each->body); !status.ok()) {
+      return inFunction(each->name, status);
+    }
     const RebuildReport report = rebuildControlFlow(*each, callees);
     if (!report.refusals.empty()) {
-      return within(each->name, {StatusCode::Unimplemented, report.refusals.front()});
+      return inFunction(each->name, {StatusCode::Unimplemented, report.refusals.front()});
     }
   }
   if (Status status = verifyCalls(function, callees); !status.ok()) return status;

@@ -275,7 +275,7 @@ Result<std::string> Program::promoted(const std::string& callee, const Conventio
   Function copy = library.at(callee);
   if (const Status status = Promotion(*this, copy, convention).run(aliases.of(callee));
       !status.ok()) {
-    return within(callee, status);
+    return inFunction(callee, status);
   }
   const std::string name = copy.name = uniqueFunctionName(library, callee);
   copy.isPublic = false;

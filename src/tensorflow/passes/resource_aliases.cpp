@@ -117,7 +117,7 @@ class ResourceAliases::Analysis {
     for (const std::string& name : site.callees) {
       if (site.kind != CallSite::Kind::While) addResults(name, passed, results);
       const FunctionResources& inner = aliases_.of(name);
-      if (!inner.unknownEffect.ok()) noteUnknown(within(name, inner.unknownEffect));
+      if (!inner.unknownEffect.ok()) noteUnknown(inFunction(name, inner.unknownEffect));
       for (const auto& [resource, access] : inner.effects) {
         if (resource.kind == Local) continue;
         const auto type = inner.types.find(resource);

@@ -18,8 +18,8 @@ std::string toString(const Types& types) {
   return "(" + text + ")";
 }
 
-Status verifySignatures(const Graph& graph, const Node& node, const CallSite& site,
-                        const Library& library) {
+Status verifySignature(const Graph& graph, const Node& node, const CallSite& site,
+                       const Library& library) {
   if (site.callees.empty()) return invalid(node, "has no branches");
   if (std::ssize(node.inputs) < site.firstArgument()) return invalid(node, "has no inputs");
   for (const std::string& name : site.callees) {
@@ -67,23 +67,22 @@ class Verifier {
     for (const NodeId id : function.results) {
       const Node& result = function.body.nodes[id];
       if (result.inputs.size() != 1)
-        return within(function.name, invalid(result, "needs one input"));
+        return inFunction(function.name, invalid(result, "needs one input"));
+    }
+    if (const Status status = verifySignatures(function.body, library_); !status.ok()) {
+      return inFunction(function.name, status);
     }
     int height = 0;
     for (const Node& node : function.body.nodes) {
       const std::optional<CallSite> site = callSiteOf(node, library_);
       if (!site) continue;
-      if (const Status status = verifySignatures(function.body, node, *site, library_);
-          !status.ok()) {
-        return within(function.name, status);
-      }
       for (const std::string& name : site->callees) {
         const Result<int> below = depth < kMaxCallDepth ? verify(library_.at(name), depth + 1) : 0;
         if (!below.ok()) return below;
-        if (*below == kOpen) return within(function.name, unsupported(node, "it is recursive"));
+        if (*below == kOpen) return inFunction(function.name, unsupported(node, "it is recursive"));
         height = std::max(height, *below + 1);
         if (depth + height > kMaxCallDepth) {
-          return within(function.name, unsupported(node, "calls are nested too deeply"));
+          return inFunction(function.name, unsupported(node, "calls are nested too deeply"));
         }
       }
     }
@@ -98,6 +97,15 @@ class Verifier {
 };
 
 }  // namespace
+
+Status verifySignatures(const Graph& graph, const Library& library) {
+  for (const Node& node : graph.nodes) {
+    const std::optional<CallSite> site = callSiteOf(node, library);
+    if (!site) continue;
+    if (Status status = verifySignature(graph, node, *site, library); !status.ok()) return status;
+  }
+  return {};
+}
 
 Status verifyCalls(const Function& function, const Library& library) {
   return Verifier(library).verify(function, 0).status();

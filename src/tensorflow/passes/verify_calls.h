@@ -9,9 +9,12 @@ namespace meshwright::tf {
 /// Passes may recurse this deep into callees.
 inline constexpr int kMaxCallDepth = 100;
 
-/// In `function` and all that it reaches: each callee is defined, and its signature agrees with the
-/// call's inputs and type attributes; no function calls itself; and each result has a value. The
-/// error names the function and the node.
+/// Each callee is defined, and its signature agrees with the call's inputs and type attributes. The
+/// error names the node.
+Status verifySignatures(const Graph& graph, const Library& library);
+
+/// The same in `function` and all that it reaches. Further, no function calls itself, and each
+/// result has a value.
 Status verifyCalls(const Function& function, const Library& library);
 
 }  // namespace meshwright::tf

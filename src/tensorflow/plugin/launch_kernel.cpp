@@ -6,6 +6,7 @@
 #include "support/catch_all.h"
 #include "tensorflow/formats/graph_def.h"
 #include "tensorflow/lowering/support.h"
+#include "tensorflow/passes/policies.h"
 #include "tensorflow/plugin/launch_inputs.h"
 #include "tensorflow/plugin/ledger.h"
 #include "tensorflow/plugin/specialization_cache.h"
@@ -48,8 +49,9 @@ class LaunchKernel {
   LaunchKernel(const Function& cluster, LaunchPlan plan, int cacheSize)
       : plan_(std::move(plan)),
         layout_(plan_),
-        isConstant_(
-            Support(plan_.prepared.library).compileTimeArgumentsOf(plan_.prepared.function)),
+        requirements_(argumentRequirements(
+            plan_.prepared.function,
+            Support(plan_.prepared.library).compileTimeArgumentsOf(plan_.prepared.function))),
         names_(cluster.attributes.get<std::vector<std::string>>(kInputNamesAttribute)),
         record_(Ledger::instance().cluster(cluster.name)),
         cache_(cacheSize) {
@@ -80,7 +82,7 @@ class LaunchKernel {
   }
 
  private:
-  /// Equal for two launches exactly if their signatures are, and cheaper to make.
+  /// Equal for two launches exactly if one program serves both, and cheaper than a signature.
   std::string keyOf(const LaunchInputs& inputs) const {
     std::string key;
     const auto append = [&](int64_t number) {
@@ -91,8 +93,9 @@ class LaunchKernel {
       if (!tensor) continue;
       const int rank = c::rankOf(tensor);
       append(rank);
+      if (requirements_[i] == Requirement::Rank) continue;
       for (int d = 0; d < rank; ++d) append(c::dimensionOf(tensor, d));
-      if (isConstant_[i]) key.append(contentsOf(tensor));
+      if (requirements_[i] == Requirement::Value) key.append(contentsOf(tensor));
     }
     return key;
   }
@@ -110,7 +113,7 @@ class LaunchKernel {
       if (!tensor) continue;
       for (int d = 0; d < c::rankOf(tensor); ++d)
         operand.shape.dimensions.push_back(c::dimensionOf(tensor, d));
-      if (isConstant_[i])
+      if (requirements_[i] == Requirement::Value)
         operand.value = Tensor::ofBytes(operand.shape, std::string(contentsOf(tensor)));
     }
     return signature;
@@ -180,7 +183,7 @@ class LaunchKernel {
 
   const LaunchPlan plan_;
   const InputLayout layout_;
-  const std::vector<bool> isConstant_;
+  const std::vector<Requirement> requirements_;
   std::vector<std::string> names_;
   ClusterRecord& record_;
   SpecializationCache cache_;
