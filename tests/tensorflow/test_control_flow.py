@@ -1,6 +1,8 @@
 """Loops, branches, calls and lists against TensorFlow: as Switch and Merge under the plugin, and
 as functional ops from a SavedModel."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from command import meshwright, refusal
@@ -82,14 +84,16 @@ def passes_one_variable_twice(x, n, v):
 
     for _ in tf.range(n + 1):
         bump(v, v)
-    return x * v
+        x *= v
+    return x
 
 
 def scatters(x, n, v):
     for i in tf.range(n):
         v.scatter_add(tf.IndexedSlices(x[i, :1], [i]))
         v[2].assign(v.sparse_read(i) * 2)
-    return x + v
+        x += v
+    return x
 
 
 def recurrence(x, n, v):
@@ -136,9 +140,8 @@ BODIES = [
     grows_a_tensor,
     passes_one_variable_twice,
     scatters,
-    branch_in_branch,
-    loop_in_branch,
-    *map(differentiated, [recurrence, branch, branch_in_branch, scan, mapping, bounded]),
+    *map(differentiated, [recurrence, branch, branch_in_branch, loop_in_branch]),
+    *map(differentiated, [scan, mapping, bounded]),
 ]
 
 
@@ -147,7 +150,7 @@ def traced(body):
     module.v = tf.Variable([0.5, -0.25, 0.75])
 
     def function(x, n):
-        return [*tf.nest.flatten(body(x, n, module.v)), module.v.read_value()]
+        return tf.nest.flatten(body(x, n, module.v))
 
     module.function = tf.function(function, input_signature=SIGNATURE)
     return module
@@ -174,7 +177,7 @@ def run(*words):
 def test_the_plugin_compiles_it_whole(plugin, body):
     def results():
         module = traced(body)
-        return [module.function(X, n) for n in (2, 0, 3)]
+        return [module.function(X, n) for n in (2, 0, 3)], module.v
 
     with plugin.off():
         expected = results()
@@ -186,8 +189,12 @@ def test_the_plugin_compiles_it_whole(plugin, body):
 @pytest.mark.parametrize("body", BODIES)
 def test_a_saved_model_runs_it(body):
     module = traced(body)
+
     # The command line compiles for shapes alone.
-    fixed = tf.function(lambda x: module.function(x, 2), input_signature=SIGNATURE[:1])
+    @tf.function(input_signature=SIGNATURE[:1])
+    def fixed(x):
+        return [*module.function(x, 2), module.v.read_value()]
+
     tf.saved_model.save(module, "model", fixed)
     assert_all_close(run("model", "x.npy"), fixed(X))
 
@@ -239,6 +246,13 @@ def test_an_index_beyond_a_list_raises_as_in_tensorflow(plugin):
         total(X, 5)
 
 
+def test_the_data_that_ends_a_loop_causes_no_compilation(plugin):
+    module = traced(differentiated(bounded))
+    for scale in (1, 2, 3):
+        module.function(X * scale, 2)
+    assert (plugin.report().compilations, plugin.report().launches) == (1, 3)
+
+
 def test_a_list_that_nothing_bounds(plugin):
     def unbounded(x, n, v):
         return tf.while_loop(lambda y: tf.reduce_sum(y * y) < 30, lambda y: [y * 1.4 + v], [x])[0]
@@ -286,3 +300,34 @@ def test_graphs_of_tensorflow_1(build):
     assert "Switch" in {op.type for op in graph.get_operations()}
     tf.io.write_graph(graph, ".", "graph.pb", as_text=False)
     assert_all_close(run("graph.pb", "x.npy", "--fetch", "y"), [expected])
+
+
+@pytest.mark.parametrize("command", [["cluster"], ["run", "--fetch", "bad"]], ids=lambda c: c[0])
+def test_an_undefined_callee_is_located(command):
+    Path("graph.pbtxt").write_text("""node { name: "bad" op: "PartitionedCall"
+        attr { key: "f" value { func { name: "absent" } } }
+        attr { key: "Tout" value { list { type: DT_FLOAT } } } }""")
+    message = refusal(command[0], "graph.pbtxt", *command[1:])
+    assert "node 'bad' (PartitionedCall) calls 'absent', which is not defined" in message
+
+
+def test_a_duplicate_coordinate_is_located():
+    from tensorflow.core.protobuf.tpu.topology_pb2 import TopologyProto
+
+    topology = TopologyProto(
+        mesh_shape=[2, 1, 1, 1],
+        num_tasks=1,
+        num_tpu_devices_per_task=2,
+        device_coordinates=[0, 0, 0, 0, 1, 0, 0, 0],
+    )
+    with tf.Graph().as_default() as graph:
+        tf.raw_ops.TPUReplicateMetadata(
+            num_replicas=2,
+            topology=topology.SerializeToString(),
+            device_assignment=[1, 0, 0, 0] * 2,
+            name="replicas",
+        )
+    tf.io.write_graph(graph, ".", "graph.pb", as_text=False)
+    message = refusal("cluster", "graph.pb")
+    assert "'replicas'" in message
+    assert "duplicate coordinate (1, 0, 0, 0) in its device assignment" in message

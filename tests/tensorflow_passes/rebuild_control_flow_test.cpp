@@ -110,9 +110,11 @@ TEST_F(RebuildControlFlow, AMergeOfUnrelatedBranchesStays) {
 
 TEST_F(RebuildControlFlow, DamagedGraphsGiveErrorsOrValidFunctions) {
   const Output x = argument(), v = argument(kHandle);
+  const Output handle = enter(v, true);
+  (*this)[handle].attributes["T"] = kHandle;
   result(loop(x, [&](Output value) {
     const auto [no, yes] = branch(value, add("IsNan", {value}));
-    const Output written = add("AssignAddVariableOp", {enter(v, true), yes}, {{"dtype", kFloat}});
+    const Output written = add("AssignAddVariableOp", {handle, yes}, {{"dtype", kFloat}});
     return add("Merge", {after(add("Sin", {yes}), written), no});
   }));
   ASSERT_TRUE(prepare(function, library).ok());

@@ -25,6 +25,7 @@ class Handles {
 
   /// Whether the node takes or yields a list, or yields a resource that is used.
   bool isBound(NodeId node) const { return isBound_[node]; }
+  bool shareLists(NodeId first, NodeId second) const { return lists_[first] == lists_[second]; }
   /// Whether the node takes a resource.
   bool usesResources(NodeId node) const { return usesResources_[node]; }
 

@@ -78,7 +78,10 @@ class Sweeps {
   }
 
   /// Fills in each candidate's cluster, as the number of a member, and what was refused.
-  void run(Assignment& assignment) {
+  void run(const Handles& handles, Assignment& assignment) {
+    // What lists join is all in one cluster or in none, so nothing else may take a part of it
+    // first.
+    sweep([&](NodeId from, NodeId to) { return handles.shareLists(from, to); });
     sweep([&](NodeId, NodeId to) { return isAlone(to) && isShapeConsumer(graph_.nodes[to]); });
     sweep([&](NodeId from, NodeId to) {
       return !(isAlone(to) && graph_.nodes[to].op == "NoOp" && users_.of(to).empty()) &&
@@ -163,7 +166,7 @@ Result<Assignment> markClusters(const Module& module, const OpSignatures& signat
     std::vector<bool> isCandidate;
     isCandidate.reserve(exclusions.size());
     for (const std::string& exclusion : exclusions) isCandidate.push_back(exclusion.empty());
-    Sweeps(graph, users, traits, *dag, isCandidate, options.maximumSize).run(assignment);
+    Sweeps(graph, users, traits, *dag, isCandidate, options.maximumSize).run(handles, assignment);
     keepWorthwhileClusters(module, options.minimumSize, assignment);
 
     if (!exclude(handles.evictions([&](NodeId id) { return assignment.clusterOf[id]; }))) {

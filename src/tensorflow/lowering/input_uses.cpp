@@ -67,6 +67,26 @@ void unite(std::vector<bool>& all, const std::vector<bool>& part, size_t offset 
   }
 }
 
+/// The integers of a loop that are made of nothing but each other. `behind` gives the slots that
+/// go into a slot in one iteration.
+std::vector<bool> countersOf(const Node& loop,
+                             llvm::function_ref<const std::vector<bool>&(int)> behind) {
+  std::vector<bool> counters;
+  for (const DataType type : loop.attributes.get<std::vector<DataType>>("T")) {
+    counters.push_back(type == DataType::Int32 || type == DataType::Int64);
+  }
+  for (std::vector<bool> before; before != counters;) {
+    before = counters;
+    for (int slot = 0; slot < std::ssize(before); ++slot) {
+      if (!before[slot]) continue;
+      for (auto [isBehind, isCounter] : llvm::zip(behind(slot), before)) {
+        if (isBehind && !isCounter) counters[slot] = false;
+      }
+    }
+  }
+  return counters;
+}
+
 }  // namespace
 
 std::vector<InputUse> Support::inputUsesOf(const Graph& graph, NodeId id) {
@@ -160,7 +180,16 @@ std::vector<bool> Support::inputsBehind(const Node& node, const CallSite& site, 
   if (output == kOwnNeeds) {
     for (const std::string& callee : site.callees) unite(inputs, argumentsBehind(callee, output));
     // The number of iterations is the capacity of a list that grows in each.
-    if (growsList(body)) unite(inputs, argumentsBehind(condition, 0));
+    // Only counters tell it: data that the condition tests must not become a constant.
+    if (growsList(body)) {
+      const auto behind = [&](int slot) -> const Arguments& { return argumentsBehind(body, slot); };
+      Arguments tested = argumentsBehind(condition, 0);
+      const std::vector<bool> counters = countersOf(node, behind);
+      tested.resize(counters.size());
+      for (size_t slot = 0; slot < tested.size(); ++slot)
+        tested[slot] = tested[slot] && counters[slot];
+      unite(inputs, tested);
+    }
   } else {
     unite(inputs, {true}, output);
   }

@@ -70,7 +70,7 @@ Refusal Support::refusalOf(const Node& node) {
     return refusalOfTypes(node, /*takesHandles=*/true);
   }
   if (isVariableOp(node.op) || isDecomposedListOp(node.op)) {
-    return refusalOfTypes(node, /*takesHandles=*/false);
+    return refusalOfTypes(node, /*takesHandles=*/node.op.starts_with("Optional"));
   }
   const Rule* rule = findRule(node.op);
   return rule ? refusalOfRule(*rule, node) : "it has no lowering";

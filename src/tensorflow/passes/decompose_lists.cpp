@@ -23,6 +23,14 @@ ListMask listsAmong(const Function& function, const std::vector<NodeId>& ends) {
 
 bool hasLists(const ListMask& mask) { return std::ranges::find(mask, true) != mask.end(); }
 
+/// The gradient of a conditional passes inner lists and optionals on in optionals. Such an optional
+/// is just its list, which is empty in place of none.
+bool wrapsList(const Node& node) {
+  return node.op == "OptionalFromValue" ||
+         (node.op == "OptionalGetValue" && node.attributes.get<std::vector<DataType>>(
+                                               "output_types") == std::vector{DataType::Variant});
+}
+
 struct RewrittenCallee {
   std::string name;
   /// Of the original.
@@ -34,6 +42,7 @@ struct Program {
 
   Library& library;
   std::map<std::string, RewrittenCallee> callees;
+  bool wrapsLists = false, testsOptionals = false;
 };
 
 class Decomposition {
@@ -113,7 +122,17 @@ class Decomposition {
     const auto listCount = std::ranges::count(lists, true);
 
     if (const auto site = callSiteOf(user, program_.library)) return rewriteCall(id, *site, lists);
-    if (const ListOp* op = findListOp(user.op)) {
+    const bool isWrapping = lists == ListMask{true} && wrapsList(user);
+    program_.wrapsLists |= isWrapping;
+    program_.testsOptionals |= user.op == "OptionalHasValue";
+    if (program_.wrapsLists && program_.testsOptionals) {
+      return unsupported(user, "optionals both hold lists and are tested for a value");
+    }
+
+    if (isWrapping) {
+      forward(user, lists);
+      setOutputs(id, lists);
+    } else if (const ListOp* op = findListOp(user.op)) {
       if (op->takesList && (lists.empty() || !lists[0])) {
         return unsupported(user, "its list is of unknown origin");
       }
@@ -147,7 +166,7 @@ class Decomposition {
       if (lists[i]) types.push_back(DataType::Int32);
     }
     identity.op = "IdentityN";
-    identity.attributes["T"] = types;
+    identity.attributes = {{"T", types}};
   }
 
   Status rewriteCall(NodeId id, CallSite site, const ListMask& lists) {

@@ -135,7 +135,10 @@ class Promotion {
   Status rewrite(NodeId id) {
     if (const auto site = callSiteOf(node(id), program_.library)) return rewriteCall(id, *site);
     if (variableOpOf(node(id).op)) return rewriteAccess(id);
-    if (node(id).op == "VarHandleOp") node(id).op = "NoOp";
+    if (node(id).op == "VarHandleOp") {
+      node(id).op = "NoOp";
+      node(id).attributes.clear();
+    }
     for (size_t i = 0; i < node(id).inputs.size(); ++i) {
       if (!resources_.handles.contains(node(id).inputs[i])) continue;
       replaceInput(id, i, filler());

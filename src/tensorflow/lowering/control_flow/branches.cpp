@@ -39,6 +39,29 @@ ListFacts unifyLists(NodeLowering& op, std::deque<DraftBranch>& branches, size_t
   return form->facts;
 }
 
+/// The types of the buffers at `place`, if they are optionals that do not agree on one.
+SmallVector<RankedTensorType> bundledTypes(const std::deque<DraftBranch>& branches, size_t place) {
+  SmallVector<RankedTensorType> types;
+  for (const DraftBranch& branch : branches) {
+    for (const Value buffer : buffersIn(branch.results[place])) {
+      if (shapeOf(buffer)[0] != 1) return {};
+      if (!llvm::is_contained(types, typeOf(buffer))) types.push_back(typeOf(buffer));
+    }
+  }
+  if (types.size() < 2) types.clear();
+  return types;
+}
+
+/// Moves the buffers at `place` to further results, one of each type.
+void spreadBundle(NodeLowering& op, DraftBranch& branch, size_t place,
+                  ArrayRef<RankedTensorType> types) {
+  const Values own = buffersIn(std::exchange(branch.results[place], lengthConstant(op, 0)));
+  for (const RankedTensorType type : types) {
+    const auto found = llvm::find_if(own, [&](Value buffer) { return buffer.getType() == type; });
+    branch.results.push_back(found != own.end() ? *found : op.splat(type, 0));
+  }
+}
+
 /// The value outside that the result has whichever branch is taken, or null.
 Value agreedResult(NodeLowering& op, std::deque<DraftBranch>& branches, size_t place) {
   Value first = branches[0].results[place];
@@ -70,11 +93,18 @@ Values lowerChoice(NodeLowering& op, Value index, ArrayRef<std::string> callees)
 
   const size_t count = branches[0].results.size();
   SmallVector<std::pair<size_t, ListFacts>> lists;
+  SmallVector<std::pair<size_t, size_t>> bundleSizes;
   for (const size_t place : buffersAmong(op, "Tout", count)) {
+    const SmallVector<RankedTensorType> types = bundledTypes(branches, place);
+    if (!types.empty()) {
+      for (DraftBranch& branch : branches) spreadBundle(op, branch, place, types);
+      bundleSizes.emplace_back(place, types.size());
+    }
     lists.emplace_back(place, unifyLists(op, branches, place));
+    if (!types.empty()) lists.back().second.common = {.isVaried = true};
   }
   Values results;
-  for (size_t place = 0; place < count; ++place) {
+  for (size_t place = 0; place < branches[0].results.size(); ++place) {
     results.push_back(agreedResult(op, branches, place));
     for (const DraftBranch& branch : branches) {
       if (branch.results[place].getType() == branches[0].results[place].getType()) continue;
@@ -93,6 +123,10 @@ Values lowerChoice(NodeLowering& op, Value index, ArrayRef<std::string> callees)
   }
   for (const auto& [place, facts] : lists) {
     results[place + 1] = valuesOf(op, {results[place], results[place + 1], facts})[1];
+  }
+  for (const auto& [place, size] : llvm::reverse(bundleSizes)) {
+    results[place] = bundleOf(op, ArrayRef(results).take_back(size));
+    results.pop_back_n(size);
   }
   if (fault) fault = results.pop_back_val();
   return results;

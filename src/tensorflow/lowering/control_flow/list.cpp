@@ -10,6 +10,7 @@ constexpr int64_t kLongestList = INT32_MAX;
 }  // namespace
 
 List listOf(NodeLowering& op, Value buffer, Value length) {
+  if (buffer.getDefiningOp<BarrierOp>()) op.unsupported("the items of a list differ in shape");
   const ListTable& table = op.function().lists;
   const auto found = table.find(length);
   const bool isList = found != table.end() && rankOf(length) == 0 && isInteger(elementOf(length)) &&
@@ -25,6 +26,16 @@ Values valuesOf(NodeLowering& op, const List& list) {
   const Value length = op.create<ReshapeOp>(list.length.getType(), storageOf(list.length));
   op.function().lists[length] = list.facts;
   return {list.buffer, length};
+}
+
+Value bundleOf(NodeLowering& op, ValueRange buffers) {
+  // The op only holds them together. Readers take its inputs, which leaves it unused.
+  return op.create<BarrierOp>(buffers.getTypes(), buffers).getResult(0);
+}
+
+Values buffersIn(Value buffer) {
+  if (auto bundle = buffer.getDefiningOp<BarrierOp>()) return bundle.getInputs();
+  return rankOf(buffer) > 0 ? Values{buffer} : Values();
 }
 
 Value lengthConstant(NodeLowering& op, int64_t length) {

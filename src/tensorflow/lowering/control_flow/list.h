@@ -15,9 +15,15 @@ struct List {
   int64_t capacity() const { return shapeOf(buffer)[0]; }
 };
 
-/// Fails unless the two values are a list that `valuesOf` gave.
+/// Fails unless the two values are a list that `valuesOf` gave, and not a bundle.
 List listOf(NodeLowering& op, Value buffer, Value length);
 Values valuesOf(NodeLowering& op, const List& list);
+
+/// The gradient of a conditional gives each branch's own tensors in the same optionals. So the
+/// buffer of an optional may be a bundle, with a buffer for each type that its item may have.
+Value bundleOf(NodeLowering& op, ValueRange buffers);
+/// Those of a bundle, or else the buffer itself if it has a size.
+Values buffersIn(Value buffer);
 
 Value lengthConstant(NodeLowering& op, int64_t length);
 std::optional<int64_t> knownLengthOf(NodeLowering& op, const List& list);

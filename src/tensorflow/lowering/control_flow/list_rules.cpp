@@ -291,8 +291,16 @@ Values lowerElementShape(NodeLowering& op) {
 }
 
 Values lowerOnlyItem(NodeLowering& op) {
-  const List list = takenList(op);
-  if (!list.isSized()) return op.unsupported("its optional never has a value");
+  const auto types = op.attribute("output_types", std::vector<DataType>());
+  const auto shapes = op.attribute("output_shapes", std::vector<PartialShape>());
+  Values buffers = buffersIn(op.input());
+  llvm::erase_if(buffers, [&](Value buffer) {
+    return (!types.empty() && elementTypeOf(types[0]) != toElementType(elementOf(buffer))) ||
+           (!shapes.empty() && !admits(shapes[0], shapeOf(buffer).drop_front()));
+  });
+  if (buffers.size() != 1) return op.unsupported("the shape of its optional's value is unknown");
+  const List list = listOf(op, buffers[0], op.input(1));
+  if (!op.ok()) return {};
   op.faultIf((op.term(list.length) < 1).value(), "its optional has no value");
   return {itemAt(op, list, lengthConstant(op, 0))};
 }
