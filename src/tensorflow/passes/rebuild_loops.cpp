@@ -148,6 +148,7 @@ class Loop {
 
   Status copyIntoBody() {
     std::vector<Output> needed;
+    needed.reserve(body_.results.size());
     for (const TypedOutput& result : body_.results) needed.push_back(result.output);
     for (const NodeId id : body_.nodes) {
       needed.insert(needed.end(), node(id).inputs.begin(), node(id).inputs.end());
@@ -170,6 +171,7 @@ class Loop {
   /// A While starts only when all its inputs are there, and all live.
   Status checkBoundary() {
     std::vector<NodeId> exits;
+    exits.reserve(exits_.size());
     for (const auto& [exit, slot] : exits_) exits.push_back(exit);
     const std::set<NodeId> cycle =
         round_.endsBehind(enters_, exits, round_.frames.frames[frame_].parent);

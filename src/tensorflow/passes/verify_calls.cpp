@@ -78,7 +78,7 @@ class Verifier {
       if (!site) continue;
       for (const std::string& name : site->callees) {
         const Result<int> below = depth < kMaxCallDepth ? verify(library_.at(name), depth + 1) : 0;
-        if (!below.ok()) return below;
+        if (!below.ok()) return below.status();
         if (*below == kOpen) return inFunction(function.name, unsupported(node, "it is recursive"));
         height = std::max(height, *below + 1);
         if (depth + height > kMaxCallDepth) {
