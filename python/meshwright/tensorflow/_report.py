@@ -51,9 +51,9 @@ class Cluster:
     """How often TensorFlow ran the original ops instead, by reason."""
 
     def __str__(self) -> str:
-        commonest = sorted(self.ops, key=lambda op: (-self.ops[op], op))
+        commonest = _listed(sorted(self.ops, key=lambda op: (-self.ops[op], op)), most=5)
         lines = [
-            f"{self.name}: {_counted(sum(self.ops.values()), 'op')} ({_listed(commonest, most=5)}), "
+            f"{self.name}: {_counted(sum(self.ops.values()), 'op')} ({commonest}), "
             f"{_counted(self.launches, 'launch', 'launches')}",
             *map(str, self.compilations),
             *(f"fell back {_counted(n, 'time')}: {why}" for why, n in self.fallbacks.items()),
