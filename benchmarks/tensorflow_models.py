@@ -28,7 +28,12 @@ TINY = Sizes(batch=4, image=32, sequence=6, width=8, depth=1, vocabulary=30, cla
 
 
 def resnet50(sizes: Sizes) -> keras.Model:
-    return _application(keras.applications.ResNet50, sizes)
+    model = _application(keras.applications.ResNet50, sizes)
+    # Residual branches start small, as is usual for training. Otherwise the gradients explode.
+    for layer in model.layers:
+        if layer.name.endswith("_3_bn"):
+            layer.gamma.assign(layer.gamma * 0.1)
+    return model
 
 
 def mobilenet_v2(sizes: Sizes) -> keras.Model:
@@ -72,9 +77,10 @@ def build(name: str, sizes: Sizes, *, jit_compile: bool | str = "auto") -> keras
     """A classifier that gives logits and is ready for `fit`. Every call gives the same weights."""
     keras.utils.set_random_seed(0)
     model = MODELS[name](sizes)
-    convolutional = len(model.input_shape) == 4
+    # At a usual rate, two runs of a deep convolutional model that round differently soon part ways.
+    rate = {"resnet50": 1e-5, "mobilenet_v2": 1e-6}.get(name)
     model.compile(
-        optimizer=keras.optimizers.SGD(1e-3, momentum=0.9) if convolutional else "adam",
+        optimizer=keras.optimizers.SGD(rate, momentum=0.9) if rate else "adam",
         loss=keras.losses.SparseCategoricalCrossentropy(from_logits=True),
         jit_compile=jit_compile,
     )

@@ -1,6 +1,6 @@
 """Times Keras models under Meshwright and under each of TensorFlow's own ways to run them.
 
-Each model and mode gets a fresh process, which times inference and a step of training through the
+Each mode gets a fresh process, which times inference and a step of training through the
 functions that `predict` and `fit` call. A figure is the median of its runs. The speed-up is over
 the fastest of the other modes. If Meshwright's results differ from plain TensorFlow's, or it ran
 nothing, the model gets no figures and the exit status is 1.
@@ -26,7 +26,8 @@ OURS, PLAIN, CLUSTERED, JIT = MODES = ("Meshwright", "Plain", "Auto-clustering",
 AUTO_CLUSTERING = "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit"
 LEAST_RUNS = 3
 LEAST_SECONDS = 0.5
-TIMEOUT_SECONDS = 600
+MOST_SECONDS = 2
+"""After this long, fewer runs will do."""
 TOLERANCE = 1e-2
 
 Figures = dict[str, Any]
@@ -41,7 +42,7 @@ def time_runs(step: Callable[[], Any]) -> Figures:
     first, result = timed()
     # Auto-clustering may compile on the second run.
     runs = [timed()[0]]
-    while len(runs) < LEAST_RUNS or sum(runs[1:]) < LEAST_SECONDS:
+    while sum(runs[1:]) < (LEAST_SECONDS if len(runs) > LEAST_RUNS else MOST_SECONDS):
         runs.append(timed()[0])
     return {"first": first, "run": statistics.median_low(runs[1:]), "result": result.tolist()}
 
@@ -72,29 +73,28 @@ def measure_here(name: str, mode: str) -> dict[str, Figures]:
         before = meshwright.tensorflow.report() if mode == OURS else None
         figures[task] = time_runs(step)
         after = meshwright.tensorflow.report() if mode == OURS else None
-        if before and after and (after.launches == before.launches or after.fallbacks):
+        if before and after and (after.launches == before.launches or after.fallbacks > 0):
             sys.exit(f"Meshwright did not run all its clusters:\n{after}")
     return figures
 
 
-def measure(name: str, mode: str) -> dict[str, Figures]:
-    """Empty if the mode cannot run the model."""
+def measure(names: list[str], mode: str) -> dict[str, dict[str, Figures]]:
+    """By model. Empty for one that the mode cannot run."""
+    print(f"Measuring: {mode}", file=sys.stderr)
     flags = {"TF_XLA_FLAGS": AUTO_CLUSTERING if mode == CLUSTERED else ""}
-    try:
+    figures: dict[str, dict[str, Figures]] = {}
+    while pending := names[len(figures) :]:
         process = subprocess.run(
-            [sys.executable, __file__, "--measure", name, mode],
+            [sys.executable, __file__, "--measure", mode, "--only", ",".join(pending)],
             env=os.environ | flags | {"TF_CPP_MIN_LOG_LEVEL": "2"},
             capture_output=True,
             text=True,
-            timeout=TIMEOUT_SECONDS,
         )
-    except subprocess.TimeoutExpired:
-        print(f"{name}, {mode}: took over {TIMEOUT_SECONDS} s", file=sys.stderr)
-        return {}
-    if process.returncode != 0:
-        print(f"{name}, {mode}: {process.stderr[-2000:]}", file=sys.stderr)
-        return {}
-    return json.loads(process.stdout.splitlines()[-1])
+        figures |= zip(pending, map(json.loads, process.stdout.splitlines()), strict=False)
+        if len(figures) < len(names):
+            print(f"{names[len(figures)]}: {process.stderr[-2000:]}", file=sys.stderr)
+            figures[names[len(figures)]] = {}
+    return figures
 
 
 def agree(ours: dict[str, Figures], plain: dict[str, Figures]) -> bool:
@@ -111,11 +111,12 @@ def print_row(*cells: str) -> None:
 
 
 def compare(names: list[str]) -> bool:
+    measured = {mode: measure(names, mode) for mode in MODES}
     print_row("Milliseconds", *MODES, "Speed-up", "First run, s", "Its rival's")
     print_row("---", *["---:"] * (len(MODES) + 3))
     speedups = []
     for name in names:
-        figures = {mode: measure(name, mode) for mode in MODES}
+        figures = {mode: measured[mode][name] for mode in MODES}
         if not agree(figures[OURS], figures[PLAIN]):
             print_row(name, "failed", *[""] * (len(MODES) + 2))
             continue
@@ -138,14 +139,15 @@ def compare(names: list[str]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default=",".join(MODELS), help="models, separated by commas")
-    parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("--measure", choices=MODES, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if arguments.measure:
-        print(json.dumps(measure_here(*arguments.measure)))
-        return 0
-    names = arguments.only.split(",")
+    names = list(dict.fromkeys(arguments.only.split(",")))
     if unknown := set(names) - set(MODELS):
         parser.error(f"there is no model '{min(unknown)}'; the models are {', '.join(MODELS)}")
+    if arguments.measure:
+        for name in names:
+            print(json.dumps(measure_here(name, arguments.measure)), flush=True)
+        return 0
     return 0 if compare(names) else 1
 
 

@@ -22,33 +22,62 @@ def small_convnet(sizes):
     return keras.Model(images, layers.Dense(sizes.classes)(x))
 
 
-def predict_and_fit(name, sizes):
-    model = models.build(name, sizes)
-    inputs, labels = models.examples(model, sizes, STEPS)
-    logits = model.predict(inputs, batch_size=sizes.batch, verbose=0)
-    before = model.get_weights()
-    losses = []
-    record = keras.callbacks.LambdaCallback(
-        on_train_batch_end=lambda _, logs: losses.append(logs["loss"])
-    )
-    model.fit(inputs, labels, batch_size=sizes.batch, shuffle=False, verbose=0, callbacks=[record])
-    changes = [(new - old).ravel() for old, new in zip(before, model.get_weights(), strict=True)]
-    return logits, np.array(losses), np.concatenate(changes)
+class Trial:
+    """Predicts and fits, each time from the same state."""
+
+    def __init__(self, name, sizes):
+        self.model, self.batch = models.build(name, sizes), sizes.batch
+        self.inputs, self.labels = models.examples(self.model, sizes, STEPS)
+        self.model.optimizer.build(self.model.trainable_variables)
+        variables = [*self.model.variables, *self.model.optimizer.variables]
+        self.start = [(variable, variable.numpy()) for variable in variables]
+
+    def run(self, inputs):
+        for variable, value in self.start:
+            variable.assign(value)
+        model, options, losses = self.model, {"batch_size": self.batch, "verbose": 0}, []
+        logits = model.predict(inputs, **options)
+        weights, statistics = flat(model.trainable_weights), flat(model.non_trainable_weights)
+        record = keras.callbacks.LambdaCallback(
+            on_train_batch_end=lambda _, logs: losses.append(logs["loss"])
+        )
+        model.fit(inputs, self.labels, shuffle=False, callbacks=[record], **options)
+        return {
+            "logits": logits,
+            "losses": np.array(losses),
+            "updates": flat(model.trainable_weights) - weights,
+            "statistics": flat(model.non_trainable_weights) - statistics,
+        }
 
 
-def distance(actual, expected):
-    return np.linalg.norm(actual - expected) / np.linalg.norm(expected)
+def flat(variables):
+    return np.concatenate([[], *(variable.numpy().ravel() for variable in variables)])
+
+
+def distances(actual, expected):
+    return {
+        key: float(np.linalg.norm(actual[key] - value) / np.linalg.norm(value))
+        for key, value in expected.items()
+        if value.size
+    }
 
 
 def check(plugin, name, sizes):
+    limits = {"logits": 1e-4, "losses": 1e-4, "updates": 1e-2, "statistics": 1e-4}
     with plugin.off():
-        logits, losses, changes = predict_and_fit(name, sizes)
+        plain = Trial(name, sizes)
+        expected = plain.run(plain.inputs)
+        if name in ("resnet50", "mobilenet_v2"):
+            # At random weights, fifty normalised layers magnify rounding in the gradients. We may
+            # differ from TensorFlow about as it differs from itself when images move by one bit.
+            own = distances(plain.run(np.nextafter(plain.inputs.numpy(), np.inf)), expected)
+            assert own["updates"] < 0.1
+            limits["updates"] = 3 * own["updates"]
     assert plugin.report().clusters == 0
-    our_logits, our_losses, our_changes = predict_and_fit(name, sizes)
+    ours = Trial(name, sizes)
+    found = distances(ours.run(ours.inputs), expected)
     report = plugin.report()
-    assert distance(our_logits, logits) < 1e-4
-    assert distance(our_losses, losses) < 1e-4
-    assert distance(our_changes, changes) < 1e-2
+    assert {key: value for key, value in found.items() if not value <= limits[key]} == {}
     assert report.fallbacks == 0
     assert report.launches == report.clusters * STEPS
     return {op for cluster in report.details for op in cluster.ops}

@@ -58,7 +58,8 @@ Status rewrite(const c::Buffer& graph, const c::Item* item, c::Buffer& result) {
   spendFuel(configuration->fuel.spent() - spentBefore);
 
   const std::string& bytes = **rewritten;
-  result = {std::memcpy(new char[bytes.size()], bytes.data(), bytes.size()), bytes.size(),
+  char* copy = new char[bytes.size()];
+  result = {copy, bytes.copy(copy, bytes.size()),
             [](void* data, size_t) { delete[] static_cast<char*>(data); }};
   return {};
 }
