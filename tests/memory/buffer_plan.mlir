@@ -58,7 +58,7 @@ func.func @donors_name_their_results(%x: !big {mw.donated = 1}, %y: !big {mw.don
 
 // CHECK-LABEL: @donor_goes_to_no_other_result
 // CHECK-NOT: mw.donor
-// CHECK: return
+// CHECK: return {mw.copied_bytes = 32768
 func.func @donor_goes_to_no_other_result(%x: !big {mw.donated = 0}, %y: !big {mw.donated = 1}) -> (!big, !big) {
   return %y, %x : !big, !big
 }
