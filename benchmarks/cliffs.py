@@ -23,6 +23,8 @@ MOST_RATIO = 2
 SHRINKING = 8
 # Time for each element also grows as arrays outgrow a cache.
 CACHE_ALLOWANCE = 2
+# Beyond this it may jump by more, as they outgrow the last one.
+MOST_GROWN_BYTES = 6 << 20
 TURN_SECONDS = 0.002
 ROUNDS, CONFIRMING_ROUNDS = 2, 15
 
@@ -76,10 +78,10 @@ def examine(case: Case, call_seconds: float) -> tuple[Times, list[str]]:
     runs = {side: compiled_for(side, case.in_jax, *arguments) for side in (OURS, XLA)}
     if not agree(np.asarray(runs[OURS]()), np.asarray(runs[XLA]())):
         return {}, ["the result differs from XLA's"]
-    if not case.looped:
+    if not case.looped and sum(array.nbytes for array in arguments) <= MOST_GROWN_BYTES:
         runs[SHRUNK] = compiled_for(OURS, case.in_jax, *case.shrunk(SHRINKING).arguments())
-        if case.op.in_numpy:
-            runs[NUMPY] = lambda: case.op.function(np, *arguments)
+    if not case.looped and case.op.in_numpy:
+        runs[NUMPY] = lambda: case.op.function(np, *arguments)
     times = least_times(runs, ROUNDS)
     if slowness(case, times, call_seconds):
         times = least_times(runs, CONFIRMING_ROUNDS)

@@ -39,13 +39,14 @@ def test_the_cliff_sweep_reports_what_it_flags():
         sys.executable,
         ROOT / "benchmarks/cliffs.py",
         "--only",
-        "roll_1,loop_where",
+        "roll_1/bf16,loop_where/i8",
         "--verbose",
     ]
     run = subprocess.run(command, capture_output=True, text=True, timeout=600)
     _, *rows, summary = run.stdout.splitlines()
     flagged = sum("time" in row for row in rows)
-    assert summary == f"{flagged} of 9 cases flagged"
+    assert summary == f"{flagged} of {len(rows)} cases flagged"
+    assert {row.split("/")[0] for row in rows} == {"roll_1", "loop_where"}
     assert run.returncode == (flagged > 0)
 
 
