@@ -263,7 +263,7 @@ def test_a_list_that_nothing_bounds(plugin):
         tf.saved_model.save(module, "model", module.function)
     assert_all_close(traced(differentiated(unbounded)).function(X, 2), expected)
     assert "nothing bounds the number of its iterations" in str(plugin.report())
-    assert "nothing bounds" in refusal("run", "model", "x.npy", "n.npy")
+    assert "nothing bounds" in refusal("run", "model", "x=x.npy", "n=n.npy")
 
 
 def old_loops(x):

@@ -1,3 +1,4 @@
+#include "ir/ops.h"
 #include "tensorflow/lowering/lower.h"
 #include "tensorflow/passes/prepare.h"
 #include "tests/tensorflow_passes/function_builder.h"
