@@ -41,19 +41,21 @@ def test_an_earlier_read_keeps_its_value(plugin):
     assert plugin.report().launches == 1
 
 
-def test_variables_may_trade_values(plugin):
+@pytest.mark.parametrize("change", [lambda x: x, lambda x: x + 1], ids=["as_is", "changed"])
+def test_variables_may_trade_values(plugin, change):
     meshwright.tensorflow.enable(min_size=1)
-    first, second = tf.Variable(X), tf.Variable(-X)
+    x = np.arange(1000, dtype=np.float32)
+    first, second = tf.Variable(x), tf.Variable(-x)
 
     @tf.function
     def swap():
         a, b = first.read_value(), second.read_value()
         with tf.control_dependencies([a, b]):
-            first.assign(b)
-            second.assign(a)
+            first.assign(change(b))
+            second.assign(change(a))
         return a
 
-    assert_array_equal([swap(), first, second], [X, -X, X])
+    assert_array_equal([swap(), first, second], [x, change(-x), change(x)])
     assert (plugin.report().launches, plugin.report().fallbacks) == (1, 0)
 
 
