@@ -38,12 +38,12 @@ class Planner {
     }
     NestProbe probe(nest, loops());
     plan_.codeSize = probe.bodyCost();
+    vectorLanes_ = features.vectorBytes / probe.prevailingElementBytes();
     if (pointsFrom(0) >= kFewestCutPoints) cut(probe);
     for (size_t depth = 1; depth < loops().size(); ++depth) {
       mergesWithOuter_.push_back(loops()[depth].cuts.empty() &&
                                  (probe.canMerge(depth - 1) || canMergePieces(depth - 1)));
     }
-    vectorLanes_ = features.vectorBytes / probe.prevailingElementBytes();
     if (pointsFrom(0) >= kFewestPairedPoints && probe.longestChain() >= kLongChain)
       vectorLanes_ = std::min(2 * vectorLanes_, kMostLanes);
   }
@@ -104,7 +104,9 @@ class Planner {
     for (size_t depth = loops().size(); depth-- > 0;) {
       Loop& loop = loops()[depth];
       // Further out, the guards of a window are the same in all lanes, and cheap.
-      bool edgesOfWindows = loop.dependence == Dependence::None && !independentInside;
+      // A row of a vector or two would be left with none that is whole.
+      bool edgesOfWindows = loop.dependence == Dependence::None && !independentInside &&
+                            loop.size() > 2 * vectorLanes_;
       independentInside |= loop.dependence == Dependence::None;
       // Unrolling settles the guards of short loops.
       if (loop.size() <= kUnrolledSize || pointsFrom(depth) <= 2 * kUnrolledSize) continue;
