@@ -168,7 +168,7 @@ std::optional<std::string> scrubProgram(std::string_view source, const std::stri
   const std::optional<SourceProgram> program = readProgram(source, fileName, 1, context, &literals);
   if (!program) return std::nullopt;
   const ConstantRoles roles(*program);
-  std::ranges::stable_sort(literals, {}, &StoredLiteral::offset);
+  std::ranges::sort(literals, {}, &StoredLiteral::offset);
 
   const auto scrub = [&](const StoredLiteral& literal) -> DenseElementsAttr {
     const auto [location, itsRoles, isValue] = roles.lookup(literal.elements);
