@@ -65,6 +65,7 @@ TEST(CApi, StructsMatch) {
   EXPECT_FIELD(Buffer, size, length);
   EXPECT_FIELD(Buffer, release, data_deallocator);
   EXPECT_FIELD(OptimizerToggles, remapping, remapping);
+  EXPECT_FIELD(OptimizerToggles, memory, memory_optimization);
   EXPECT_FIELD(Optimizer, create, create_func);
   EXPECT_FIELD(Optimizer, optimize, optimize_func);
   EXPECT_FIELD(Optimizer, destroy, destroy_func);

@@ -33,7 +33,7 @@ class NodeLowering : public TensorBuilder {
 
   /// SavedModels leave out the attributes that have their default values.
   template <typename Kind>
-  Kind attribute(std::string_view name, Kind absent) const {
+  Kind attribute(std::string_view name, const Kind& absent) const {
     return node_.attributes.get<Kind>(name, std::move(absent));
   }
   /// An attribute without a default.

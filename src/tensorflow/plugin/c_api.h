@@ -43,7 +43,9 @@ struct OptimizerToggles {
   void* extension = nullptr;
   Toggle earlier[13] = {};
   Toggle remapping = Toggle::Default;
-  Toggle later[5] = {};
+  Toggle between[3] = {};
+  Toggle memory = Toggle::Default;
+  Toggle later = Toggle::Default;
 };
 
 struct Optimizer {

@@ -101,8 +101,10 @@ bool offersOtherOptimizer(void* library) {
 void describeOptimizer(c::OptimizerRegistration& registration) {
   registration.structSize = sizeof registration;
   registration.deviceType = kDeviceType;
-  // Remapping would fuse convolutions and matmuls into ops of TensorFlow's own.
-  *registration.toggles = {.remapping = c::Toggle::Off};
+  // Remapping would fuse convolutions and matmuls into ops of TensorFlow's own. The memory
+  // optimizer would accumulate large sums in temporary variables, which cut a training step into
+  // pieces.
+  *registration.toggles = {.remapping = c::Toggle::Off, .memory = c::Toggle::Off};
   *registration.optimizer = {.optimize = optimize};
 }
 
