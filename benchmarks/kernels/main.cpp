@@ -312,6 +312,7 @@ void runMatmuls(Benchmarks& b) {
   b.matmul("nt", 256, 256, 64, F32, 16);
   b.matmul("tn", 256, 64, 256, F32, 16);
   b.matmul("tn", 32, 32, 100'000);
+  b.matmul("tn", 144, 24, 8192);
   for (const int64_t rows : {1, 4, 16, 40}) {
     b.matmul("nn", rows, 3072, 768, F32, 1, 32);
     b.matmul("nt", rows, 50257, 768, F32, 1, 2);

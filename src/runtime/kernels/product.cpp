@@ -10,6 +10,8 @@
 namespace meshwright::kernels {
 namespace {
 
+constexpr int64_t kLargestUntransposed = 32 << 10;
+
 template <typename T>
 void multiplyByDots(const ProductPlan& plan, const Extents& part, const void* lhs, const void* rhs,
                     T* result, Update update, std::byte* scratch) {
@@ -152,8 +154,14 @@ class TiledPart {
   /// Multiplies every row of the left operand by the current block of the right one.
   void multiplyRows(const void* lhs, T* result, Update update) {
     const auto& [lhsType, rhsType, resultType, m, n, k] = plan_.product;
-    tiles_.lhsRowStride = plan_.packLhs ? plan_.packedRowStride() : m.lhs;
-    tiles_.lhsDepthStride = plan_.packLhs ? 1 : k.lhs;
+    tiles_.lhsRowStride = m.lhs;
+    tiles_.lhsDepthStride = k.lhs;
+    if (plan_.packLhs) {
+      // The tile reads a transposed operand a little faster, which only a large block repays.
+      const bool keepsOrder = m.lhs == 1 && tiles_.columns * tiles_.depth <= kLargestUntransposed;
+      tiles_.lhsRowStride = keepsOrder ? 1 : plan_.packedRowStride();
+      tiles_.lhsDepthStride = keepsOrder ? plan_.block.rows : 1;
+    }
     tiles_.resultRowStride = plan_.stageResult ? tiles_.columns : m.result;
     tiles_.update = plan_.stageResult ? Update::Assign : update;
 
@@ -161,8 +169,8 @@ class TiledPart {
       tiles_.rows = std::min(plan_.block.rows, part_.rows - row);
       const void* left = advance(lhs, lhsType, row * m.lhs);
       if (plan_.packLhs) {
-        copyMatrix({tiles_.rows, m.lhs, tiles_.lhsRowStride}, {tiles_.depth, k.lhs, 1}, lhsType,
-                   left, packedLhs_);
+        copyMatrix({tiles_.rows, m.lhs, tiles_.lhsRowStride},
+                   {tiles_.depth, k.lhs, tiles_.lhsDepthStride}, lhsType, left, packedLhs_);
       }
       tiles_.lhs = plan_.packLhs ? packedLhs_ : static_cast<const T*>(left);
       tiles_.result = plan_.stageResult ? stagedResult_ : result + row * m.result;
