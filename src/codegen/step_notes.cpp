@@ -66,6 +66,13 @@ double operationsOf(Operation* op) {
 
 /// Of a table that is only sliced or updated, a fusion touches no more than the windows.
 int64_t bytesTouched(Value input, Operation* kernel) {
+  if (auto tiled = dyn_cast<TiledOp>(kernel)) {
+    int64_t most = 0;
+    for (Operation* stage : input.getUsers()) {
+      if (stage->getParentOp() == tiled) most = std::max(most, bytesTouched(input, stage));
+    }
+    return most;
+  }
   auto fusion = dyn_cast<FusionOp>(kernel);
   if (!fusion) return bytesOf(input);
   int64_t bytes = 0;

@@ -132,7 +132,7 @@ def test_only_what_varies_by_feature_is_folded():
 
 def float_temporaries(program):
     meshwright("compile", program, "-o", "unused.mwx", "--dump-dir", "dump")
-    (final,) = Path("dump").glob("*/*buffers*")
+    (final,) = Path("dump").glob("*/*[0-9]-buffers.*")
     top_level = [line for line in final.read_text().splitlines() if re.match(r" {4}%", line)]
     return [line for line in top_level if re.search(r"-> tensor<[\dx]*500x96xf32>", line)]
 

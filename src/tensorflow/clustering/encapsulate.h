@@ -38,8 +38,9 @@ Result<std::vector<Cluster>> outlineClusters(const Module& module, const Assignm
 
 /// Replaces the members of each cluster by the node that `launchOf` makes, whose inputs and control
 /// edges are filled in here, and whose name is made unique. A member named in `preserved` lives on
-/// under its name: as an IdentityN if it was `fetched`, or else as a NoOp that waits for the launch.
-/// Nodes are renumbered. Fails if that would make a cycle, and then leaves the graph unusable.
+/// under its name: as an IdentityN if it was `fetched`, or else as a NoOp that waits for the
+/// launch. Nodes are renumbered. Fails if that would make a cycle, and then leaves the graph
+/// unusable.
 Status replaceClusters(Graph& graph, std::span<const Cluster> clusters,
                        FunctionRef<Node(const Cluster&)> launchOf, const NameSet& fetched = {},
                        const NameSet& preserved = {});

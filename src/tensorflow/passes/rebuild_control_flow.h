@@ -19,9 +19,9 @@ namespace meshwright::tf {
 struct RebuildOptions {
   /// The nodes that are fed or fetched, which must go on existing under their names.
   std::set<std::string, std::less<>> preserved;
-  /// If set, a loop or conditional is rebuilt only if this accepts all its nodes, apart from Switch,
-  /// Merge, Enter, Exit, NextIteration and LoopCond. Inner ones appear as While and If, with their
-  /// functions in the library.
+  /// If set, a loop or conditional is rebuilt only if this accepts all its nodes, apart from
+  /// Switch, Merge, Enter, Exit, NextIteration and LoopCond. Inner ones appear as While and If,
+  /// with their functions in the library.
   std::function<bool(const Graph&, NodeId, const Library&)> admits;
 };
 
@@ -33,7 +33,8 @@ struct RebuildReport {
 
 /// Adds the new functions to `library`. Nodes are renumbered if anything is rebuilt. An Exit, or
 /// the Merge of a conditional, lives on as an Identity of the same name.
-RebuildReport rebuildControlFlow(Graph& graph, Library& library, const RebuildOptions& options = {});
+RebuildReport rebuildControlFlow(Graph& graph, Library& library,
+                                 const RebuildOptions& options = {});
 RebuildReport rebuildControlFlow(Function& function, Library& library);
 
 }  // namespace meshwright::tf
