@@ -24,7 +24,8 @@ def explain(fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Report:
         RuntimeError: It uses something that Meshwright does not support.
     """
     # Importing the package does not import JAX, which reads its settings at that moment.
-    from meshwright import _jax_internals, _meshes_jit
+    from meshwright import _meshes_jit
+    from meshwright._jax_internals import lowering
 
     is_plain = not hasattr(fn, "trace") and not isinstance(fn, _meshes_jit.Jitted)
     if is_plain and _meshes_jit.spans_meshes((args, kwargs)):
@@ -32,5 +33,5 @@ def explain(fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Report:
     if isinstance(fn, _meshes_jit.Jitted):
         program = fn.program_for(args, kwargs)
     else:
-        program = _jax_internals.lower(fn, args, kwargs, _plugin.bytecode_version())
+        program = lowering.lower(fn, args, kwargs, _plugin.bytecode_version())
     return Report(*_plugin.explain(program))

@@ -15,7 +15,8 @@ from jax.extend import core
 from jax.interpreters import mlir
 from jax.sharding import AbstractMesh, Mesh, NamedSharding, SingleDeviceSharding
 
-from meshwright import _jax_internals, _plugin
+from meshwright import _plugin
+from meshwright._jax_internals import PLATFORM, lowering, spanning, tracing
 from meshwright._meshes import Place, mark, meshes_in, to_mesh
 
 
@@ -74,11 +75,11 @@ class Jitted:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         args = tuple(self._move(args))
-        if _jax_internals.is_tracing():
+        if tracing.is_tracing():
             return _move(self._fn(*args, **kwargs), self._out_shardings)
         leaves, structure, static = self._flatten(args, kwargs)
         signature = tuple((jax.typeof(leaf), _sharding_of(leaf)) for leaf in leaves)
-        key = (structure, static, signature, _jax_internals.trace_settings())
+        key = (structure, static, signature, tracing.trace_settings())
         if key not in self._executables:
             self._executables[key] = _Executable(self._lower(args, kwargs))
         return self._executables[key](leaves)
@@ -126,7 +127,7 @@ class Jitted:
 
         marked.__name__ = traced.fun_name
         donated = [i for i, info in enumerate(jax.tree.leaves(traced.args_info)) if info.donated]
-        program = _jax_internals.lower(
+        program = lowering.lower(
             jax.jit(marked, donate_argnums=donated, keep_unused=True),
             [_unplaced(leaf) for leaf in leaves],
             {},
@@ -157,12 +158,12 @@ class Jitted:
 class _Executable:
     def __init__(self, lowered: _Lowered) -> None:
         devices = {device for mesh in lowered.meshes for device in mesh.devices.flat}
-        if platforms := {device.platform for device in devices} - {_jax_internals.PLATFORM}:
+        if platforms := {device.platform for device in devices} - {PLATFORM}:
             raise ValueError(
                 f"meshwright.jit runs on Meshwright's devices, not on {platforms.pop()!r}; "
                 "set JAX_PLATFORMS=meshwright"
             )
-        self._loaded = _jax_internals.SpanningExecutable(
+        self._loaded = spanning.SpanningExecutable(
             lowered.program.bytecode, sorted(devices, key=lambda device: device.id)
         )
         chosen = self._loaded.properties() if lowered.arguments or lowered.results else {}

@@ -16,7 +16,7 @@ import numpy as np
 from jax import lax
 from jax.extend import core
 
-from meshwright import _jax_internals
+from meshwright._jax_internals import tracing
 from meshwright._meshes import Place, mark, on_mesh, to_mesh
 from meshwright._meshes_jit import Jitted, jit
 
@@ -130,7 +130,7 @@ class _Stage:
         self._outputs = len(jax.tree.leaves(self.output))
         self._residuals, self._pullback = jax.tree.flatten(pullback)
         # What follows from the weights alone is the same for all microbatches, and needs no ring.
-        self._varies = _jax_internals.depend_on_arguments(jaxpr)[self._outputs :]
+        self._varies = tracing.depend_on_arguments(jaxpr)[self._outputs :]
         self._fixed = self._forward(*_zeros(jax.tree.leaves((x, targets))))[self._outputs :]
 
     def start(self) -> _State:

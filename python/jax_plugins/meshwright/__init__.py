@@ -1,5 +1,5 @@
 """JAX imports this when it starts, and calls `initialize`."""
 
-from meshwright._jax_internals import register_if_selected as initialize
+from meshwright._jax_internals.registration import register_if_selected as initialize
 
 __all__ = ["initialize"]
