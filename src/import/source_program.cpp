@@ -71,8 +71,10 @@ Status SourceProgram::addFunction(SourceOp& op, std::vector<Type> valueTypes) {
     return {StatusCode::InvalidArgument, "a function lacks its name or body"};
   }
   SourceFunction function{op.location, std::move(op.regions[0]), std::move(valueTypes)};
-  if (auto arguments = op.find<mlir::ArrayAttr>("arg_attrs")) {
-    for (mlir::Attribute argument : arguments) function.donated.push_back(isDonated(argument));
+  function.argumentMarks = op.find<mlir::ArrayAttr>("arg_attrs");
+  function.resultMarks = op.find<mlir::ArrayAttr>("res_attrs");
+  if (function.argumentMarks) {
+    for (mlir::Attribute each : function.argumentMarks) function.donated.push_back(isDonated(each));
   }
   function.donated.resize(function.body.arguments.size());
   function.argumentShardings = shardingsIn(op, "arg_attrs");

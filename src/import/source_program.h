@@ -89,6 +89,8 @@ struct SourceFunction {
   std::vector<bool> donated;
   bool isPrivate = false;
   std::vector<SourceSharding> argumentShardings, resultShardings;
+  /// A dictionary for each argument and each result, as the source has them. May be null.
+  mlir::ArrayAttr argumentMarks, resultMarks;
 };
 
 struct SourceProgram {
