@@ -5,6 +5,7 @@
 #   make test     all tests, then `make lint`
 #   make bench    the benchmarks; for example, make bench ARGS="--only loops,softmax"
 #   make tensorflow-models    five whole Keras models, beside plain TensorFlow
+#   make jax-tests JAX=<checkout>    JAX's own tests; for example, ARGS="lax_test --x64 on"
 #   make lint     clang-format, clang-tidy, ruff and mypy
 #   make format   reformats the sources
 #   make asan, make ubsan, make tsan    the C++ tests under a sanitizer
@@ -22,7 +23,7 @@ CXX_SOURCES = $(shell find $(wildcard src include tests benchmarks examples) -na
 # CMake finds lit here.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: all packages demo test bench tensorflow-models lint format asan ubsan tsan fuzz clean
+.PHONY: all packages demo test bench tensorflow-models jax-tests lint format asan ubsan tsan fuzz clean
 .NOTPARALLEL:
 
 all: packages .venv/installed
@@ -56,6 +57,10 @@ bench: all
 
 tensorflow-models: all
 	$(BIN)/pytest -m full_models tests/tensorflow
+
+jax-tests: all
+	$(if $(JAX),,$(error Name a checkout of JAX: make jax-tests JAX=<folder>))
+	@$(BIN)/python -m scripts.jax_tests "$(JAX)" $(ARGS)
 
 lint: all
 	@clang-format$(CLANG_SUFFIX) --dry-run --Werror $(CXX_SOURCES)
