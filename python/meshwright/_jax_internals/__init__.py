@@ -17,6 +17,7 @@ PATCHES = {
     "source_lines": "reports and errors may name Meshwright's source lines in place of yours",
     "start_up_notice": "JAX will call the platform experimental",
     "donation": "donated arguments will be copied",
+    "cpu_rules": "lowering rules and branches that are written for `cpu` will not apply",
 }
 
 

@@ -17,6 +17,7 @@ def lower(
 ) -> _plugin.Program:
     """What JAX would give the plugin to compile for this call, whichever devices it has."""
     install("donation")
+    install("cpu_rules")
     jitted: Any = fn if isinstance(fn, jax.stages.Wrapped) else jax.jit(fn)
     lowered = jitted.trace(*args, **kwargs).lower(lowering_platforms=(PLATFORM,))
     module, details = lowered.compiler_ir(), lowered._lowering.compile_args
