@@ -29,6 +29,7 @@ class _Extension(ctypes.Structure):
         ("fail_job", _Function),
         ("start_profile", _Function),
         ("stop_profile", _Function),
+        ("set_embedder", _Function),
     )
 
 
@@ -94,6 +95,10 @@ class _FailJob(_Header):
 
 class _StopProfile(_Header):
     _fields_ = (("receive", _Receiver),)
+
+
+class _SetEmbedder(_Header):
+    _fields_ = (("embedder", ctypes.c_void_p),)
 
 
 class _ErrorMessage(_Header):
@@ -167,6 +172,12 @@ def weights_mapped(path: os.PathLike[str], address: int, size: int) -> Iterator[
 def fail_job(reason: str) -> None:
     call = _FailJob(reason=_text(reason.encode(errors="replace")))
     _raise_if_failed(_invoke(_own_extension().fail_job, call))
+
+
+def set_embedder(embedder: ctypes.Structure | None) -> None:
+    """See _calls.py. None dismisses the present one, and waits for its calls to end."""
+    call = _SetEmbedder(embedder=None if embedder is None else ctypes.addressof(embedder))
+    _raise_if_failed(_invoke(_own_extension().set_embedder, call))
 
 
 def start_profile() -> None:

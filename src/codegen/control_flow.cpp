@@ -6,6 +6,7 @@
 #include "fuse/fusion_anatomy.h"
 #include "fuse/views.h"
 #include "ir/device_ops.h"
+#include "ir/external_call_op.h"
 #include "ir/transfer_ops.h"
 
 namespace meshwright {
@@ -161,7 +162,7 @@ class ControlFlowEmitter {
     if (isa<StoreOp>(op) || (fusion && !updatedInputs(fusion).empty()))
       llvm::for_each(op->getResults(), [&](Value result) { flush(result); });
     llvm::Value* goesOn = callStep(steps_.addKernel(op));
-    if (involvesDevices(op) || isTransfer(op)) continueIf(goesOn);
+    if (involvesDevices(op) || isTransfer(op) || isa<ExternalCallOp>(op)) continueIf(goesOn);
     for (Value result : op->getResults()) fetch(result);
   }
 

@@ -104,6 +104,9 @@ Result<Program> generate(FuncOp function, PassContext& context, const Target& ta
     }
   }
   std::move(steps).moveInto(*schedule);
+  // A target that refuses its call is no bug of ours, whatever code it gives.
+  if (Status status = bindCalls(*schedule); !status.ok())
+    return Status(StatusCode::InvalidArgument, status.message());
 
   Result<std::shared_ptr<std::byte>> constants = makeConstantPool(plan);
   if (!constants.ok()) return constants.status();

@@ -2,6 +2,7 @@
 
 #include "cluster/block_graph.h"
 #include "codegen/communications.h"
+#include "codegen/external_calls.h"
 #include "codegen/shape_free.h"
 #include "codegen/step_notes.h"
 #include "fuse/library_kernels.h"
@@ -23,6 +24,7 @@ void ScheduleBuilder::moveInto(Schedule& schedule) && {
   schedule.steps = std::move(steps_);
   schedule.notes = std::move(notes_);
   schedule.communications = std::move(communications_);
+  schedule.calls = std::move(calls_);
 }
 
 bool ScheduleBuilder::isKernel(Operation* op) const {
@@ -62,6 +64,10 @@ Step ScheduleBuilder::describeKernel(Operation* op) {
   if (isTransfer(op)) return describeTransfer(op);
   if (isa<DeviceIdOp>(op)) return DeviceIdStep{plan_.addressOf(op->getResult(0))};
   if (isa<StartOp>(op) || isCommunication(op)) return describeCommunicationStep(op);
+  if (auto call = dyn_cast<ExternalCallOp>(op)) {
+    calls_.push_back(describeExternalCall(call));
+    return CallStep{static_cast<int>(calls_.size()) - 1, addressesOf(call.getArrays())};
+  }
   return describeLibraryCall(op);
 }
 

@@ -36,6 +36,7 @@ class ScheduleBuilder {
   std::vector<Step> steps_;
   std::vector<StepNote> notes_;
   std::vector<Communication> communications_;
+  std::vector<ExternalCall> calls_;
   /// The collective that each start begins, and the number of each that has been described.
   llvm::DenseMap<Operation*, Operation*> started_;
   llvm::DenseMap<Operation*, int> numbers_;

@@ -17,9 +17,9 @@ void visitSavedFields(auto& program, auto& schedule, auto& visit) {
          workers, partitioning, residency, scheduleAddress, parts] = program;
   visit(name, arguments, results, donated, resultDonors, arenaBytes, constantBytes, codeBytes,
         workers, partitioning, residency);
-  auto& [steps, notes, sequence, communications, functionAddresses, codeAddress, constantsAddress] =
+  auto& [steps, notes, sequence, communications, calls, boundCalls, functionAddresses, codeAddress, constantsAddress] =
       schedule;
-  visit(steps, notes, sequence, communications);
+  visit(steps, notes, sequence, communications, calls);
 }
 
 Status unusable(const std::string& reason) { return {StatusCode::FailedPrecondition, reason}; }
@@ -33,13 +33,14 @@ std::string describeProcessor() {
 
 Result<std::shared_ptr<const Program>> NativeImage::link(ObjectCode* keptCode) && {
   if (Status status = code.linkInto(schedule); !status.ok()) return status;
+  if (Status status = bindCalls(schedule); !status.ok()) return status;
   if (keptCode) *keptCode = std::move(code);
   program.schedule = std::make_shared<Schedule>(std::move(schedule));
   return std::make_shared<const Program>(std::move(program));
 }
 
 std::string encodeNativeSection(const Program& program, const ObjectCode& code) {
-  if (!program.parts.empty()) return {};
+  if (!program.parts.empty() || hasCallbacks(program)) return {};
   FieldWriter write;
   write(std::string_view(buildIdentity()), describeProcessor());
   visitSavedFields(program, *program.schedule, write);

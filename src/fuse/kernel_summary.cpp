@@ -1,6 +1,7 @@
 #include "fuse/kernel_summary.h"
 
 #include "fuse/fusion_anatomy.h"
+#include "ir/external_call_op.h"
 
 namespace meshwright {
 namespace {
@@ -13,6 +14,7 @@ void collectOps(Operation* op, llvm::SmallVectorImpl<Operation*>& ops) {
 }  // namespace
 
 StringRef nameOf(Operation* op) {
+  if (auto call = dyn_cast<ExternalCallOp>(op)) return call.getTarget();
   auto pointwise = dyn_cast<PointwiseOp>(op);
   return pointwise ? stringifyPointwiseKind(pointwise.getKind()) : op->getName().stripDialect();
 }
@@ -24,6 +26,7 @@ StringRef kindOfKernel(Operation* kernel) {
     return isa<ReduceOp, DotOp>(anchor) ? "reduction" : nameOf(anchor);
   }
   if (isa<DotOp>(kernel)) return "matmul";
+  if (isa<ExternalCallOp>(kernel)) return "call";
   return isa<SortByKeyOp>(kernel) ? "sort" : nameOf(kernel);
 }
 

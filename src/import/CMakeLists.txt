@@ -36,6 +36,7 @@ meshwright_library(import MLIR
     lowering/control_flow.cpp
     lowering/custom_calls.cpp
     lowering/dynamic_shapes.cpp
+    lowering/external_calls.cpp
     lowering/indexing.cpp
     lowering/known_values.cpp
     lowering/lapack.cpp
@@ -71,4 +72,4 @@ meshwright_library(import MLIR
     text/reader.cpp
     text/scanner.cpp
     text/type_parser.cpp
-  DEPENDS meshwright_interpreter)
+  DEPENDS meshwright_embedder meshwright_interpreter)

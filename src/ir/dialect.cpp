@@ -1,4 +1,5 @@
 #include "ir/attention_op.h"
+#include "ir/external_call_op.h"
 #include "ir/transfer_ops.h"
 
 // clang-format off
@@ -16,6 +17,6 @@ void meshwright::MwDialect::initialize() {
 #define GET_OP_LIST
 #include "ir/transfer_ops.cpp.inc"
       >();
-  addOperations<AttentionOp>();
+  addOperations<AttentionOp, ExternalCallOp>();
   addDeviceOps();
 }

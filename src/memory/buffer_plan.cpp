@@ -1,7 +1,7 @@
 // 1. Tie the values that should be one buffer, innermost loops first: a loop's slots with what
 //    enters and leaves them, an update with its table, a result with what is returned.
 // 2. Pair donated arguments with results. Those that name their result were paired before step 1.
-// 3. Let elementwise kernels overwrite operands that die there, which keeps them in cache.
+// 3. Let elementwise kernels and aliasing calls overwrite operands that die there.
 // 4. Pack what is neither argument, result nor constant into the arena, or into the spill file.
 // 5. List a copy for each tie of step 1 that could not be made.
 #include "memory/buffer_plan.h"
@@ -12,6 +12,7 @@
 #include "fuse/fusion_anatomy.h"
 #include "fuse/library_kernels.h"
 #include "fuse/views.h"
+#include "ir/external_call_op.h"
 #include "ir/transfer_ops.h"
 #include "memory/coalescing.h"
 #include "memory/packing.h"
@@ -141,8 +142,17 @@ class BufferPlanner {
     }
   }
 
+  /// Where this fails, the call itself copies the input.
+  void joinAliases(ExternalCallOp call) {
+    for (mlir::OpResult result : call.getResults()) {
+      if (Value input = call.getAliasedInput(result.getResultNumber()))
+        tryJoin(groups_.groupOf(input), groups_.groupOf(result));
+    }
+  }
+
   void overwriteOperands() {
     for (Operation* op : ops_) {
+      if (auto call = dyn_cast<ExternalCallOp>(op)) joinAliases(call);
       if (!isa<FusionOp, TiledOp>(op)) continue;
       SmallVector<Value> operands = valuesUsedBy(op);
       for (Value result : op->getResults()) {

@@ -3,6 +3,7 @@
 #include "cluster/block_graph.h"
 #include "fuse/fusion_anatomy.h"
 #include "fuse/stage_rows.h"
+#include "ir/external_call_op.h"
 #include "ir/transfer_ops.h"
 
 namespace meshwright {
@@ -70,6 +71,11 @@ bool Coalescing::mayPrecede(const Placed& earlier, const Placed& later) {
   if (!result) return false;
   if (auto store = dyn_cast<StoreOp>(result.getOwner()))
     return dying == storageOf(store.getTable()) && dying != storageOf(store.getWindow());
+  if (auto call = dyn_cast<ExternalCallOp>(result.getOwner())) {
+    Value aliased = call.getAliasedInput(result.getResultNumber());
+    return aliased && storageOf(aliased) == dying &&
+           llvm::count(llvm::map_range(call.getInputs(), storageOf), dying) == 1;
+  }
   if (auto tiled = dyn_cast<TiledOp>(result.getOwner())) return mayOverwrite(tiled, dying, result);
   auto fusion = dyn_cast<FusionOp>(result.getOwner());
   return fusion && mayOverwrite(fusion, dying, result);

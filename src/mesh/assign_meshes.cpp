@@ -4,6 +4,7 @@
 // 1. From the places that the program names, an op goes to the mesh of its weightiest operand.
 // 2. What is left goes to the mesh of its first user.
 // 3. Both again, from the arguments that are on the first mesh only because nothing else was said.
+#include "ir/external_call_op.h"
 #include "mesh/flow_graph.h"
 #include "mesh/mesh_table.h"
 #include "mesh/passes.h"
@@ -81,6 +82,10 @@ class Assigner {
     function_.walk<mlir::WalkOrder::PreOrder>([&](Operation* op) {
       if (auto place = dyn_cast<PlaceOp>(op))
         seat(graph_.nodeOf(place), meshes_.numberOf(place.getMesh()), Pull::Fixed);
+      // On one mesh, effects keep their order.
+      auto call = dyn_cast<ExternalCallOp>(op);
+      if (call && call.getHasEffects() && call.getNumResults() > 0)
+        seat(graph_.nodeOf(call.getResult(0)), 0, Pull::Fixed);
       return isa<FuncOp, WhileOp, CaseOp>(op) ? mlir::WalkResult::advance()
                                               : mlir::WalkResult::skip();
     });

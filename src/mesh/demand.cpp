@@ -1,6 +1,8 @@
 #include "mesh/demand.h"
 
+#include "cluster/block_graph.h"
 #include "ir/causes.h"
+#include "ir/external_call_op.h"
 #include "mesh/flow_graph.h"
 
 namespace meshwright::mesh {
@@ -43,6 +45,12 @@ Demand::Demand(FuncOp function) {
   Operation* end = function.front().getTerminator();
   for (auto [number, value] : llvm::enumerate(end->getOperands()))
     pending_.push_back({value, assignedMeshOfResult(function, number), end});
+  const MeshTable meshes(function);
+  forEachControlBlock(function, [&](mlir::Block& block) {
+    for (Operation& op : block) {
+      if (isa<ExternalCallOp, ManualOp>(op) && !mlir::isMemoryEffectFree(&op)) perform(&op, meshes);
+    }
+  });
   while (!pending_.empty()) {
     const Need need = pending_.back();
     pending_.pop_back();
@@ -50,6 +58,20 @@ Demand::Demand(FuncOp function) {
   }
   if (involved_.empty()) involved_.insert(0);
   numberChannels(function.front());
+}
+
+void Demand::perform(Operation* effect, const MeshTable& meshes) {
+  int mesh = isa<ManualOp>(effect) ? meshes.firstOfSize(deviceCountAt(effect)) : 0;
+  if (effect->getNumResults() > 0) {
+    mesh = assignedMeshOf(effect->getResult(0));
+  } else if (isa<ManualOp>(effect) && effect->getNumOperands() > 0) {
+    const int home = assignedMeshOf(effect->getOperand(0));
+    if (home != kNoMesh && meshes[home].getValue().size() == deviceCountAt(effect)) mesh = home;
+  }
+  involved_.insert(mesh);
+  mirrored_.insert({effect, mesh});
+  mirror(effect->getParentOp(), mesh);
+  for (Value input : effect->getOperands()) pending_.push_back({input, mesh, effect});
 }
 
 void Demand::meet(const Need& need) {

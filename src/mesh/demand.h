@@ -1,5 +1,5 @@
-// What each mesh must compute, mirror and receive, for the results of a function whose meshes are
-// assigned. Nothing else is kept, so nothing unused is ever sent.
+// What each mesh must compute, mirror and receive, for the results and effects of a function whose
+// meshes are assigned. Nothing else is kept, so nothing unused is ever sent.
 #pragma once
 
 #include "mesh/mesh_table.h"
@@ -25,6 +25,7 @@ class Demand {
   bool involves(int mesh) const { return involved_.contains(mesh); }
   /// Any name of a loop's slot stands for all.
   bool makes(int mesh, Value value) const;
+  /// Whether the mesh has a copy of a loop or a branch, or performs an effect.
   bool mirrors(int mesh, Operation* construct) const {
     return mirrored_.contains({construct, mesh});
   }
@@ -37,6 +38,8 @@ class Demand {
     Operation* user;
   };
 
+  /// Has one mesh run an op that has effects, whether or not its results are needed.
+  void perform(Operation* effect, const MeshTable& meshes);
   void meet(const Need& need);
   /// With the loops and branches around it.
   void mirror(Operation* construct, int mesh);

@@ -2,6 +2,7 @@ meshwright_library(pjrt
   SOURCES
     buffers.cpp
     build_options.cpp
+    calls.cpp
     clients.cpp
     devices.cpp
     element_types.cpp

@@ -13,6 +13,10 @@
 #include <string_view>
 #include <vector>
 
+namespace meshwright {
+struct Embedder;
+}  // namespace meshwright
+
 namespace meshwright::pjrt {
 
 // The objects that the caller sees only through pointers.
@@ -437,7 +441,7 @@ struct SendToProcesses : Command<3, ClientHandle> {
 
 // Our own extension, which python/meshwright/_plugin.py calls.
 
-inline constexpr int kMeshwrightSlotCount = 8;
+inline constexpr int kMeshwrightSlotCount = 9;
 
 struct Setting {
   Text name;
@@ -488,6 +492,11 @@ struct StartProfile : Call<6> {};
 struct StopProfile : Call<7> {
   /// Is given the profile as JSON, as brief text and as complete text, and then its trace.
   void (*receive)(Text profile);
+};
+
+struct SetEmbedder : Call<8> {
+  /// Null dismisses the present one.
+  const Embedder* embedder;
 };
 
 }  // namespace abi

@@ -68,6 +68,7 @@ void defineClientFunctions(MainTable& table, MeshwrightTable& ownTable);
 void defineDeviceFunctions(MainTable& table);
 void defineBufferFunctions(MainTable& table);
 void defineExecutableFunctions(MainTable& table, ShardingTable& shardingTable);
+void defineCallFunctions(MeshwrightTable& ownTable);
 void defineExplainFunctions(MeshwrightTable& ownTable);
 void defineProfileFunctions(MeshwrightTable& ownTable);
 void defineWeightFunctions(MeshwrightTable& ownTable);

@@ -27,6 +27,7 @@ struct Plugin {
     defineDeviceFunctions(functions);
     defineBufferFunctions(functions);
     defineExecutableFunctions(functions, shardings.functions);
+    defineCallFunctions(own.functions);
     defineExplainFunctions(own.functions);
     defineProfileFunctions(own.functions);
     defineWeightFunctions(own.functions);

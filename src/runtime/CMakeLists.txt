@@ -1,7 +1,15 @@
+# This is apart, since the importer asks it which targets there are.
+meshwright_library(embedder SOURCES calls/embedder.cpp DEPENDS meshwright_support Threads::Threads)
+
 meshwright_library(runtime
   SOURCES
     allocator.cpp
     buffer.cpp
+    calls/bound_call.cpp
+    calls/ffi_call.cpp
+    calls/ffi_services.cpp
+    calls/ffi_values.cpp
+    calls/task_threads.cpp
     core_shares.cpp
     device.cpp
     device_orders.cpp
@@ -22,6 +30,7 @@ meshwright_library(runtime
     mpi/world.cpp
     page_heap.cpp
     recording.cpp
+    schedule.cpp
     shape_free_step.cpp
     sharded_runner.cpp
     spill/block_cache.cpp
@@ -45,4 +54,5 @@ meshwright_library(runtime
     transport/team.cpp
     transport/waits.cpp
     work_queue.cpp
-  DEPENDS meshwright_layout meshwright_kernels meshwright_support Threads::Threads ${CMAKE_DL_LIBS})
+  DEPENDS meshwright_embedder meshwright_layout meshwright_kernels meshwright_support
+          Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,9 +1,11 @@
 #include "runtime/device.h"
 
 #include <mutex>
+#include <numeric>
 #include <string>
 #include <utility>
 
+#include "runtime/calls/embedder.h"
 #include "runtime/core_shares.h"
 #include "runtime/device_run.h"
 #include "runtime/spill/sizes.h"
@@ -174,11 +176,34 @@ Status Device::checkArguments(const Program& program, std::span<Buffer* const> a
   return {};
 }
 
+Result<Launch> Device::runOutOfTurn(const std::shared_ptr<LoadedProgram>& loaded,
+                                    std::span<Buffer* const> arguments,
+                                    std::span<const int64_t> kept) {
+  Threads& threads = ownThreads();
+  std::unique_lock lock(memory_->mutex);
+  if (Status status = checkArguments(*loaded->program, arguments); !status.ok()) return status;
+  // Earlier runs may have yet to read a donor, so none is overwritten.
+  std::vector<int64_t> all(arguments.size());
+  std::iota(all.begin(), all.end(), 0);
+  Run run(*this, threads, loaded, arguments, all);
+  if (!run.hasItsInputs()) {
+    return Status(StatusCode::FailedPrecondition,
+                  "a callback cannot use an array that is still being computed, since that may be "
+                  "waiting for the callback; pass the array as an argument");
+  }
+  Launch launch{run.makeResults(run.done()), run.done()};
+  run.takeDonations(arguments, kept);
+  lock.unlock();
+  launch.done->finish(catchAll([&] { return run.run(); }));
+  return launch;
+}
+
 Result<Launch> Device::launch(const std::shared_ptr<LoadedProgram>& loaded,
                               std::span<Buffer* const> arguments, std::span<const int64_t> kept) {
   const Program* program = loaded->program.get();
   if (Status status = checkFits({&program, 1}, allocator().limitBytes()); !status.ok())
     return status;
+  if (isInCallback()) return runOutOfTurn(loaded, arguments, kept);
   Threads& threads = ownThreads();
   WorkQueue& queue = threads.queue;
   queue.waitForRoom();

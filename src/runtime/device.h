@@ -112,6 +112,9 @@ class Device {
                        FunctionRef<Status(Place, Workers&)> fill);
   /// Calls `reader` when `source` is ready, without waiting for work that was launched later.
   Result<std::shared_ptr<Event>> whenReadable(const Buffer& source, Reader reader);
+  /// For a launch from a callback, which the queue may be waiting for.
+  Result<Launch> runOutOfTurn(const std::shared_ptr<LoadedProgram>& loaded,
+                              std::span<Buffer* const> arguments, std::span<const int64_t> kept);
   Status checkArguments(const Program& program, std::span<Buffer* const> arguments) const;
 
   DeviceOptions options_;

@@ -9,6 +9,7 @@
 #include "runtime/spill/transfers.h"
 #include "runtime/transport/shared_memory.h"
 #include "support/binary.h"
+#include "support/catch_all.h"
 #include "support/rounding.h"
 
 namespace meshwright {
@@ -39,6 +40,7 @@ class Run : NativeFrame {
       : schedule_(*program.schedule),
         workers_(workers),
         seat_(memory.seat),
+        devices_(static_cast<int>(program.partitioning.devices)),
         files_(memory.files),
         spill_(memory.spill),
         timer_(StepTimer::ifRecording(program, seat_.device, workers.count())),
@@ -127,6 +129,17 @@ class Run : NativeFrame {
         workers_);
   }
 
+  void perform(const CallStep& step) {
+    static std::atomic<int64_t> runs = 0;
+    if (id_ == 0) id_ = ++runs;
+    ShortArray<void*> arrays(step.arrays.size());
+    // No exception can pass through native control flow.
+    failure_ = catchAll([&] {
+      return schedule_.boundCalls[step.call]->run(resolve(step.arrays, arrays),
+                                                  {id_, seat_.number, devices_, workers_.count()});
+    });
+  }
+
   void perform(const DeviceIdStep& step) {
     *reinterpret_cast<int32_t*>(at(step.result)) = seat_.number;
   }
@@ -191,6 +204,9 @@ class Run : NativeFrame {
   const Schedule& schedule_;
   Workers& workers_;
   Seat seat_;
+  int devices_;
+  /// Zero until the first call needs it.
+  int64_t id_ = 0;
   std::span<FiledArray* const> files_;
   FiledArray* spill_;
   std::unique_ptr<StepTimer> timer_;

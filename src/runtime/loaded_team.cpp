@@ -6,6 +6,7 @@
 
 #include <sched.h>
 
+#include "runtime/calls/embedder.h"
 #include "runtime/device_run.h"
 #include "runtime/spin.h"
 #include "support/catch_all.h"
@@ -66,6 +67,11 @@ LoadedTeam::LoadedTeam(Team team, std::vector<Device*> devices,
 Result<TeamLaunch> LoadedTeam::launch(std::span<const std::vector<Buffer*>> arguments,
                                       std::span<const int64_t> kept) {
   if (!fits_.ok()) return fits_;
+  if (isInCallback()) {
+    return Status(StatusCode::FailedPrecondition,
+                  "a callback cannot run a program on several devices, since they may be waiting "
+                  "for the callback");
+  }
   TeamLaunch launch{std::vector<std::vector<Buffer>>(team_.size()), Event::succeeded()};
   if (residents_.empty()) return launch;
   launch.done = std::make_shared<Event>();

@@ -1,8 +1,8 @@
 // What the compiler hands the runtime: the steps of a program, with every address decided.
 //
-// A step is a kernel, a copy, a transfer, a communication, or a piece of native control flow, which
-// has its small kernels inlined and calls back for the others. Generated functions hold no
-// addresses, so equal kernels share one.
+// A step is a kernel, a copy, a transfer, a communication, a call out of the program, or a piece of
+// native control flow, which has its small kernels inlined and calls back for the others. Generated
+// functions hold no addresses, so equal kernels share one.
 #pragma once
 
 #include <atomic>
@@ -12,12 +12,15 @@
 #include <vector>
 
 #include "runtime/address.h"
+#include "runtime/calls/bound_call.h"
 #include "runtime/library_kernel.h"
 #include "runtime/shape_free_step.h"
 #include "runtime/step_note.h"
 #include "runtime/transport/communication.h"
 
 namespace meshwright {
+
+struct Program;
 
 struct StageOperand {
   Address address;
@@ -104,11 +107,18 @@ struct CommunicationStep {
   std::vector<Address> inputs, results;
 };
 
+struct CallStep {
+  /// A position in `Schedule::calls`.
+  int call = 0;
+  /// The inputs and then the results.
+  std::vector<Address> arrays;
+};
+
 /// What native control flow needs of a run. Generated code relies on this layout.
 struct NativeFrame {
   std::byte* const* bases;
   const std::atomic<bool>* cancelled;
-  /// Returns false if the run is to end, which only a communication or the use of a file can say.
+  /// Returns false if the run is to end, which only a communication, a call or a file can say.
   bool (*runStep)(NativeFrame* frame, int64_t step);
 };
 
@@ -119,7 +129,7 @@ struct NativeStep {
 };
 
 using Step = std::variant<TiledStep, LibraryStep, CopyStep, NativeStep, DeviceIdStep,
-                          CommunicationStep, TransferStep, ClearStep, ShapeFreeStep>;
+                          CommunicationStep, TransferStep, ClearStep, ShapeFreeStep, CallStep>;
 
 struct Schedule {
   std::vector<Step> steps;
@@ -128,11 +138,19 @@ struct Schedule {
   /// The steps of the program itself, in order. Native steps run the others.
   std::vector<int> sequence;
   std::vector<Communication> communications;
+  std::vector<ExternalCall> calls;
+  std::vector<std::shared_ptr<const BoundCall>> boundCalls;
   std::vector<void*> functions;
   /// Own the memory that `functions` point into.
   std::vector<std::shared_ptr<const void>> code;
   /// Aligned to `kBufferAlignment`.
   std::shared_ptr<std::byte> constants;
 };
+
+/// Finds the target of each call by its name.
+Status bindCalls(Schedule& schedule);
+
+/// Whether it calls back the process that compiled it, and so is of no use to any other.
+bool hasCallbacks(const Program& program);
 
 }  // namespace meshwright

@@ -1,5 +1,7 @@
 #include "shard/cost.h"
 
+#include "ir/external_call_op.h"
+
 namespace meshwright::shard {
 namespace {
 
@@ -61,7 +63,7 @@ double workOf(Operation* op, const IndexSpace& space) {
   if (!isa<SliceOp, DynamicSliceOp, GatherOp>(op)) {
     for (Value operand : op->getOperands()) bytes = std::max(bytes, bytesOf(operand));
   }
-  bool heavy = isa<SortOp, SortByKeyOp, FftOp, CholeskyOp, TriangularSolveOp>(op);
+  bool heavy = isa<SortOp, SortByKeyOp, FftOp, CholeskyOp, TriangularSolveOp, ExternalCallOp>(op);
   return heavy ? bytes : bytes / kComputedBytesPerByte;
 }
 

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "ir/device_ops.h"
+#include "ir/external_call_op.h"
 #include "shard/rule.h"
 
 namespace meshwright::shard {
@@ -77,6 +78,11 @@ Values emit(DynamicUpdateSliceOp op, LocalOp& local);
 void amend(FftOp op, Rule& rule);
 void arrange(FftOp op, const Rule& rule, Division& division);
 Values emit(FftOp op, LocalOp& local);
+
+// external_calls.cpp
+void amend(ExternalCallOp op, Rule& rule);
+/// For a call that names a device. The others get its results from that.
+Values buildCallOnOneDevice(ExternalCallOp op, LocalOp& local, int64_t devices);
 
 // lookups.cpp
 void amend(DynamicSliceOp op, Rule& rule);

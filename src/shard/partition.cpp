@@ -5,6 +5,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "shard/cost.h"
+#include "shard/families.h"
 #include "shard/layout_graph.h"
 #include "shard/passes.h"
 #include "shard/reasons.h"
@@ -152,12 +153,19 @@ class Partitioner {
           obtain(op->getOperand(operand), division.operands[operand], op->getLoc(), explain));
     }
     TensorBuilder build(builder_, op->getLoc());
-    Values made = buildLocalOp(build, rule, division, std::move(operands));
+    Values made = buildOwnPart({build, rule, division, std::move(operands)});
     for (mlir::OpResult result : op->getResults()) {
       unsigned number = result.getResultNumber();
       settle(result, {made[number], division.results[number]},
              [&] { return reasons_.forPartialResult(op, division); });
     }
+  }
+
+  Values buildOwnPart(LocalOp local) const {
+    auto call = dyn_cast<ExternalCallOp>(local.rule.op);
+    if (call && call.getDevice() && scope_.devices > 1 && scope_.manual.empty())
+      return buildCallOnOneDevice(call, local, scope_.devices);
+    return buildLocalOp(local.build, local.rule, local.division, std::move(local.operands));
   }
 
   /// Moves a result from the form in which it was made to its layout.

@@ -19,7 +19,7 @@ template <typename Hook>
 auto dispatch(Operation* op, Hook hook) {
   return llvm::TypeSwitch<Operation*, decltype(hook(op))>(op)
       .template Case<ConcatenateOp, ConstantOp, ConvolutionOp, DotOp, DynamicSliceOp,
-                     DynamicUpdateSliceOp, FftOp, GatherOp, IotaOp, PadOp, ReduceOp, ReduceWindowOp,
+                     DynamicUpdateSliceOp, ExternalCallOp, FftOp, GatherOp, IotaOp, PadOp, ReduceOp, ReduceWindowOp,
                      ReverseOp, ScanOp, ScatterOp, SelectAndScatterOp, SliceOp, TopKOp>(hook)
       .Default(hook);
 }

@@ -4,6 +4,7 @@
 #include <mlir/IR/IRMapping.h>
 
 #include "ir/device_ops.h"
+#include "ir/external_call_op.h"
 #include "simplify/matching.h"
 #include "simplify/rules.h"
 
@@ -25,7 +26,8 @@ class Hoister {
     const auto exchanges = std::max<int64_t>(llvm::range_size(block_.getOps<ExchangeOp>()), 1);
     for (Operation& op : llvm::make_early_inc_range(block_.without_terminator())) {
       // Moving a loop might run one that never ends, and a barrier pins recomputation in place.
-      if (isa<WhileOp, CaseOp, BarrierOp>(op)) continue;
+      // A call may fail, which it must not do if the loop makes no trips.
+      if (isa<WhileOp, CaseOp, BarrierOp, ExternalCallOp>(op)) continue;
       std::optional<int64_t> sourceBytes = sourceBytesOf(op);
       if (!sourceBytes || !mlir::isMemoryEffectFree(&op)) continue;
       if (isa<ExchangeOp>(op) && growthOf(op) > kGatheredBytes / exchanges) continue;

@@ -60,3 +60,10 @@ func.func @dynamic_shape(%a: tensor<?xf32>) {
   %0 = mw.reshape %a : (tensor<?xf32>) -> tensor<4xf32>
   return
 }
+
+// -----
+func.func @alias_of_another_type(%a: tensor<2xf32>) {
+  // expected-error @+1 {{needs aliases of distinct inputs, of their results' types}}
+  %0 = mw.external_call "f"(%a) {} attributes {aliases = array<i64: 0>} : (tensor<2xf32>) -> tensor<3xf32>
+  return
+}

@@ -111,3 +111,21 @@ func.func @accumulated_products(%x: !wide, %w: !big, %p: !flag) -> (!wide, !wide
   }
   return %r#0, %r#1 : !wide, !wide
 }
+
+// CHECK-LABEL: @call_overwrites_what_it_aliases
+// CHECK: mw.cholesky {{.*}}["result0"]
+// CHECK: mw.external_call {{.*}}["result0"]
+func.func @call_overwrites_what_it_aliases(%x: !big) -> !big {
+  %0 = mw.cholesky %x : (!big) -> !big
+  %1 = mw.external_call "f"(%x, %0) {} attributes {aliases = array<i64: 1>} : (!big, !big) -> !big
+  return %1 : !big
+}
+
+// CHECK-LABEL: @call_also_reads_what_it_aliases
+// CHECK: mw.cholesky {{.*}}["arena
+// CHECK: mw.external_call {{.*}}["result0"]
+func.func @call_also_reads_what_it_aliases(%x: !big) -> !big {
+  %0 = mw.cholesky %x : (!big) -> !big
+  %1 = mw.external_call "f"(%0, %0) {} attributes {aliases = array<i64: 1>} : (!big, !big) -> !big
+  return %1 : !big
+}

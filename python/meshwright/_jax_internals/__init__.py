@@ -18,6 +18,9 @@ PATCHES = {
     "start_up_notice": "JAX will call the platform experimental",
     "donation": "donated arguments will be copied",
     "cpu_rules": "lowering rules and branches that are written for `cpu` will not apply",
+    "ffi_targets": "programs cannot call FFI targets or LAPACK",
+    "linear_algebra": "QR and other factorisations will fail to compile",
+    "callbacks": "callbacks and jax.debug.print will fail to compile",
 }
 
 

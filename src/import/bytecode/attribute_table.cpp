@@ -14,6 +14,20 @@ using mlir::Attribute;
 /// A location is a chain with a link for each frame of a Python traceback.
 constexpr int kMaxDepth = 1200;
 
+/// As a dictionary, with the names that it has in text.
+Attribute readAlias(Cursor& in, mlir::Builder& builder) {
+  const auto readPath = [&] {
+    Dimensions path;
+    for (uint64_t left = in.count(); left > 0; --left) path.push_back(in.signedNumber());
+    return builder.getI64TensorAttr(path);
+  };
+  mlir::NamedAttrList fields;
+  fields.append("output_tuple_indices", readPath());
+  fields.append("operand_index", builder.getI64IntegerAttr(in.signedNumber()));
+  fields.append("operand_tuple_indices", readPath());
+  return fields.getDictionary(builder.getContext());
+}
+
 }  // namespace
 
 void AttributeTable::index(Cursor sizes, Cursor data, const std::vector<StringRef>& dialects) {
@@ -115,6 +129,8 @@ Attribute AttributeTable::decodeBuiltinAttribute(Cursor& in) {
 
 Attribute AttributeTable::decodeVhloAttribute(Cursor& in) {
   switch (static_cast<VhloAttribute>(in.number())) {
+    case VhloAttribute::Alias:
+      return readAlias(in, builder_);
     case VhloAttribute::Array:
       return readArray(in);
     case VhloAttribute::Boolean:

@@ -1,7 +1,9 @@
 // Composites and custom calls: ops that are told apart by a name.
+#include "import/lowering/external_calls.h"
 #include "import/lowering/known_values.h"
 #include "import/lowering/lapack.h"
 #include "import/lowering/rules.h"
+#include "runtime/calls/embedder.h"
 
 namespace meshwright {
 namespace {
@@ -121,8 +123,10 @@ Values lowerCustomCall(OpLowering& op) {
   std::string name = "@" + target.str();
   if (!findRule(name) && target.starts_with("mhlo."))
     name = "chlo." + target.split('.').second.str();
-  if (!findRule(name)) return op.unsupported("custom call '" + target + "'");
-  return op.lowerAs(name, op.operands());
+  if (findRule(name)) return op.lowerAs(name, op.operands());
+  if (std::optional<Values> results = lowerExternalCall(op, target)) return *results;
+  return op.unsupported("custom call '" + target + "'" +
+                        (hasEmbedder() ? ": no typed FFI target of this name is registered" : ""));
 }
 
 constexpr Rule kRules[] = {

@@ -101,7 +101,10 @@ void Parser::iotaOrder(NamedMesh& mesh) {
 void Parser::listedOrder(NamedMesh& mesh, std::vector<int64_t> devices) {
   const int64_t size = mesh.grid.size();
   // A mesh of one may be any device.
-  if (size == 1 && devices.size() == 1) return;
+  if (size == 1 && devices.size() == 1) {
+    if (mesh.grid.axes.empty()) mesh.listed = std::move(devices);
+    return;
+  }
   if (std::ssize(devices) != size || !isPermutation(devices, size))
     return in_.fail("expected each of " + Twine(size) + " devices once");
   DeviceGroups all = DeviceGroups::fromLists({devices}, size);
