@@ -1,4 +1,4 @@
-"""What compiled programs call: FFI targets and Python callbacks. See src/runtime/calls/embedder.h."""
+"""The FFI targets and Python callbacks that programs call. See src/runtime/calls/embedder.h."""
 
 import ctypes
 import functools

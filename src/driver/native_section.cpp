@@ -17,8 +17,8 @@ void visitSavedFields(auto& program, auto& schedule, auto& visit) {
          workers, partitioning, residency, scheduleAddress, parts] = program;
   visit(name, arguments, results, donated, resultDonors, arenaBytes, constantBytes, codeBytes,
         workers, partitioning, residency);
-  auto& [steps, notes, sequence, communications, calls, boundCalls, functionAddresses, codeAddress, constantsAddress] =
-      schedule;
+  auto& [steps, notes, sequence, communications, calls, boundCalls, functionAddresses, codeAddress,
+         constantsAddress] = schedule;
   visit(steps, notes, sequence, communications, calls);
 }
 

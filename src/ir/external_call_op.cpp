@@ -44,9 +44,8 @@ LogicalResult ExternalCallOp::verify() {
   const SmallVector<Value> arrays = getArrays();
   OpCheck check(*this);
   check.that(isCallAttribute(getConfig()), "a config of numbers, strings, arrays and dictionaries");
-  check.that(!getOrders() ||
-                 (getOrders()->size() == arrays.size() &&
-                  llvm::all_of(*getOrders(), llvm::IsaPred<mlir::DenseI64ArrayAttr>)),
+  check.that(!getOrders() || (getOrders()->size() == arrays.size() &&
+                              llvm::all_of(*getOrders(), llvm::IsaPred<mlir::DenseI64ArrayAttr>)),
              "an order for each input and result");
   if (getAliases()) check.lengths({*getAliases()}, getNumResults());
   check.that(!getPiecewise() || llvm::all_of(getResults(), [](Value v) { return countOf(v) == 0; }),

@@ -11,6 +11,7 @@
 #include "pjrt/several_meshes.h"
 #include "pjrt/shardings.h"
 #include "runtime/device_orders.h"
+#include "runtime/schedule.h"
 
 namespace meshwright::pjrt {
 namespace {
@@ -125,6 +126,11 @@ void handOut(abi::LoadedExecute& call, size_t device, std::vector<Buffer> result
   if (call.done != nullptr) call.done[device] = new EventHandle{std::move(done)};
 }
 
+/// Users expect what a callback prints or raises at the call, as on XLA's CPU back end.
+Status awaitCallbacks(const ExecutableHandle& executable, const Event& done) {
+  return hasCallbacks(executable.program()) ? done.wait() : Status();
+}
+
 Status launch(abi::LoadedExecute& call) {
   const ExecutableHandle& executable = *call.subject;
   const ExecutableDescription& description = *executable.description;
@@ -139,8 +145,10 @@ Status launch(abi::LoadedExecute& call) {
     if (devices.empty()) return {};
     Result<Launch> started =
         devices[0]->device->launch(executable.loaded, argumentsOf(call, 0), kept);
-    if (started.ok()) handOut(call, 0, std::move(started->results), std::move(started->done));
-    return started.status();
+    if (!started.ok()) return started.status();
+    if (Status status = awaitCallbacks(executable, *started->done); !status.ok()) return status;
+    handOut(call, 0, std::move(started->results), std::move(started->done));
+    return {};
   }
 
   std::vector<std::vector<Buffer*>> arguments(description.devices.size());
@@ -151,6 +159,7 @@ Status launch(abi::LoadedExecute& call) {
           ? executable.meshes->launch(arguments, kept)
           : launchInListedOrders(*executable.team, arguments, kept, description.endpoints);
   if (!started.ok()) return started.status();
+  if (Status status = awaitCallbacks(executable, *started->done); !status.ok()) return status;
   for (size_t i = 0; i < devices.size(); ++i)
     handOut(call, i, std::move(started->results[description.positions[i]]), started->done);
   return {};

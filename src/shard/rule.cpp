@@ -19,8 +19,9 @@ template <typename Hook>
 auto dispatch(Operation* op, Hook hook) {
   return llvm::TypeSwitch<Operation*, decltype(hook(op))>(op)
       .template Case<ConcatenateOp, ConstantOp, ConvolutionOp, DotOp, DynamicSliceOp,
-                     DynamicUpdateSliceOp, ExternalCallOp, FftOp, GatherOp, IotaOp, PadOp, ReduceOp, ReduceWindowOp,
-                     ReverseOp, ScanOp, ScatterOp, SelectAndScatterOp, SliceOp, TopKOp>(hook)
+                     DynamicUpdateSliceOp, ExternalCallOp, FftOp, GatherOp, IotaOp, PadOp, ReduceOp,
+                     ReduceWindowOp, ReverseOp, ScanOp, ScatterOp, SelectAndScatterOp, SliceOp,
+                     TopKOp>(hook)
       .Default(hook);
 }
 

@@ -16,7 +16,7 @@ size_t offsetOf(Field Base::* field) {
   return reinterpret_cast<const char*>(&(object.*field)) - reinterpret_cast<const char*>(&object);
 }
 
-#define EXPECT_FIELD(Ours, field, Theirs, theirField)                           \
+#define EXPECT_FIELD(Ours, field, Theirs, theirField)                              \
   EXPECT_EQ(offsetOf<Ours>(&Ours::field), offsetof(XLA_FFI_##Theirs, theirField)); \
   EXPECT_EQ(sizeof(Ours::field), sizeof(XLA_FFI_##Theirs::theirField))
 

@@ -65,7 +65,8 @@ ffi::Error count(ffi::ResultBuffer<ffi::S32> result) {
 }
 
 /// Waits for its tasks, which fill scratch memory.
-ffi::Error squareInTasks(Floats x, FloatResult y, ffi::ThreadPool pool, ffi::ScratchAllocator scratch) {
+ffi::Error squareInTasks(Floats x, FloatResult y, ffi::ThreadPool pool,
+                         ffi::ScratchAllocator scratch) {
   const size_t size = x.element_count();
   auto* squares = static_cast<float*>(scratch.Allocate(size * sizeof(float), 4).value_or(nullptr));
   if (!squares || pool.num_threads() < 1) return ffi::Error::Internal("no scratch or no threads");

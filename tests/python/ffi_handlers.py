@@ -13,7 +13,9 @@ LIBRARY.offsetTypeId.restype = LIBRARY.offsetTypeInfo.restype = ctypes.c_void_p
 
 def register(name, platform, **stages):
     capsules = {stage: jax.ffi.pycapsule(getattr(LIBRARY, each)) for stage, each in stages.items()}
-    jax.ffi.register_ffi_target(name, capsules if len(stages) > 1 else capsules["execute"], platform)
+    jax.ffi.register_ffi_target(
+        name, capsules if len(stages) > 1 else capsules["execute"], platform
+    )
 
 
 def register_offset(platform):

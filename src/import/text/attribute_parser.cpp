@@ -209,8 +209,9 @@ Attribute AttributeParser::dialectAttribute() {
   }
   if (dialect == "sdy") return builder_.getStringAttr(in_.groupFrom(start));
   if (dialect == "stablehlo" || dialect == "chlo") {
-    if (llvm::is_contained<StringRef>(
-            {"channel_handle", "conv", "dot", "gather", "output_operand_alias", "ragged_dot", "scatter"}, kind)) {
+    if (llvm::is_contained<StringRef>({"channel_handle", "conv", "dot", "gather",
+                                       "output_operand_alias", "ragged_dot", "scatter"},
+                                      kind)) {
       return fieldsOf(kind);
     }
     if (kind.empty()) {

@@ -91,7 +91,7 @@ struct Frame : Header {
   Future* future;
 };
 
-using Handler = Error* (*)(Frame* frame);
+using Handler = Error* (*)(Frame * frame);
 using Deleter = void (*)(void* object);
 
 /// Only the last is required.
@@ -179,7 +179,7 @@ struct LogicalDevice {
 };
 
 template <typename Arguments>
-using Service = Error* (*)(Arguments* arguments);
+using Service = Error* (*)(Arguments * arguments);
 
 struct Api : Header {
   Version version;

@@ -21,7 +21,9 @@ struct Future {
 
 namespace {
 
-Error* refuse(StatusCode code, std::string message) { return new Error{{code, std::move(message)}}; }
+Error* refuse(StatusCode code, std::string message) {
+  return new Error{{code, std::move(message)}};
+}
 
 Error* createError(CreateError* call) {
   const auto code = call->code == 0 ? StatusCode::Internal : static_cast<StatusCode>(call->code);
@@ -102,7 +104,9 @@ Api makeServices() {
     return refuse(StatusCode::Unimplemented, "targets and types are registered through jax.ffi");
   };
   api.stream = [](Header*) { return refuse(StatusCode::Unimplemented, "a CPU has no stream"); };
-  api.userData = [](Header*) { return refuse(StatusCode::Unimplemented, "a run has no user data"); };
+  api.userData = [](Header*) {
+    return refuse(StatusCode::Unimplemented, "a run has no user data");
+  };
   api.setState = setState;
   api.getState = getState;
   api.allocate = allocate;

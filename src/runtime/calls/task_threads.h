@@ -10,8 +10,8 @@
 
 namespace meshwright {
 
-/// Threads for the tasks of FFI handlers. A device's workers will not do, since a handler starts its
-/// tasks one by one and may wait for them. None is started until a task needs it.
+/// Threads for the tasks of FFI handlers. A device's workers will not do, since a handler starts
+/// its tasks one by one and may wait for them. None is started until a task needs it.
 class TaskThreads {
  public:
   /// Each thread that calls handlers has its own, which inherit its cores.
