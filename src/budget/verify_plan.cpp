@@ -4,6 +4,7 @@
 
 #include "cluster/block_graph.h"
 #include "fuse/fusion_anatomy.h"
+#include "ir/external_call_op.h"
 #include "ir/transfer_ops.h"
 #include "support/rounding.h"
 
@@ -134,7 +135,7 @@ class PlanVerifier {
 
     // An operand may give way to a result that lies exactly on it, in an op that works in place.
     llvm::erase_if(operands, [&](Value operand) {
-      return isa<FusionOp, TiledOp, StoreOp>(op) &&
+      return isa<FusionOp, TiledOp, StoreOp, ExternalCallOp>(op) &&
              llvm::any_of(op->getResults(), [&](Value result) {
                return plan_.bufferOf(result) == plan_.bufferOf(operand);
              });

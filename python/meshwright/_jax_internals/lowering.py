@@ -16,8 +16,8 @@ def lower(
     fn: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any], bytecode_version: str
 ) -> _plugin.Program:
     """What JAX would give the plugin to compile for this call, whichever devices it has."""
-    install("donation")
-    install("cpu_rules")
+    for patch in ("donation", "cpu_rules", "ffi_targets", "linear_algebra", "callbacks"):
+        install(patch)
     jitted: Any = fn if isinstance(fn, jax.stages.Wrapped) else jax.jit(fn)
     lowered = jitted.trace(*args, **kwargs).lower(lowering_platforms=(PLATFORM,))
     module, details = lowered.compiler_ir(), lowered._lowering.compile_args

@@ -2,6 +2,7 @@
 
 #include "import/sharding/manual_outlining.h"
 #include "import/sharding/syntax.h"
+#include "runtime/calls/external_call.h"
 
 namespace meshwright::sharding {
 namespace {
@@ -58,7 +59,8 @@ Survey survey(const SourceProgram& program) {
       hasManualCode |= op.name == "sdy.manual_computation" || isManualMarker(op);
       usesPartitions |= tellsPartitionsApart(op);
       auto target = op.find<mlir::StringAttr>("call_target_name");
-      found.hasSeveralMeshes |= target && target.getValue().starts_with("meshwright.");
+      found.hasSeveralMeshes |= target && target.getValue().starts_with("meshwright.") &&
+                                target.getValue() != StringRef(kCallbackTarget);
       found.launched = std::max(found.launched, devicesLaunchedBy(op));
     });
   }
