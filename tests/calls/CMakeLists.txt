@@ -11,7 +11,9 @@ endif()
 add_library(ffi_handlers MODULE handlers.cpp)
 target_compile_features(ffi_handlers PRIVATE cxx_std_20)
 target_include_directories(ffi_handlers SYSTEM PRIVATE ${JAXLIB_INCLUDE_DIR})
-set_target_properties(ffi_handlers PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python)
+set_target_properties(ffi_handlers PROPERTIES
+  CXX_VISIBILITY_PRESET default
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python)
 
 meshwright_unit_test(calls SOURCES ffi_abi_test.cpp task_threads_test.cpp DEPENDS meshwright_runtime)
 target_include_directories(calls_test SYSTEM PRIVATE ${JAXLIB_INCLUDE_DIR})

@@ -105,10 +105,10 @@ def test_an_exception_on_one_device_stops_all():
 def test_a_callback_cannot_wait_for_several_devices():
     table = by_rows(WHOLE)
     with pytest.raises(jax.errors.JaxRuntimeError, match="cannot run a program on several"):
-        jax.debug.callback(lambda: table + 1)
+        jax.jit(lambda: jax.debug.callback(lambda: table + 1))()
 
 
-@pytest.mark.parametrize(("batch", "each"), [(8, 2), (6, 6)])
+@pytest.mark.parametrize(("batch", "each"), [(8, 2), (7, 7)])
 def test_lapack_divides_a_batch_only_evenly(batch, each):
     matrices = np.random.default_rng(0).normal(size=(8, 5, 5)).astype(np.float32)
     program = jax.jit(lambda x: jnp.linalg.svdvals(x[:batch]))
@@ -133,7 +133,9 @@ def test_effects_survive_on_several_meshes():
 
     def step(_, x):
         jax.debug.callback(spy.note)
-        doubled = meshwright.on_mesh(first, lambda y: y * 2)(x)
+        doubled = meshwright.on_mesh(first, lambda y: y * 2)(
+            meshwright.to_mesh(x, NamedSharding(first, P()))
+        )
         moved = meshwright.to_mesh(doubled, NamedSharding(second, P("x")))
         return meshwright.on_mesh(second, last_stage)(moved)
 
