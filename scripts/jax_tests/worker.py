@@ -20,6 +20,8 @@ from jax._src import compiler, test_util
 from scripts.jax_tests.journal import Journal, Outcome, Result
 
 DETAIL_LIMIT = 6000
+# JAX keeps megabytes of IR for each program that it has compiled.
+PROGRAMS_KEPT = 400
 
 
 class Recorder(unittest.TestResult):
@@ -27,6 +29,7 @@ class Recorder(unittest.TestResult):
         super().__init__()
         self.journal, self.platform = journal, platform
         self.compilations = count_compilations()
+        self.programs_kept = 0
         self.result = Result()
         self.unstarted: list[str] = []
 
@@ -38,6 +41,11 @@ class Recorder(unittest.TestResult):
         self.compilations.clear()
 
     def stopTest(self, test: unittest.TestCase) -> None:
+        self.programs_kept += self.compilations.total()
+        if self.programs_kept > PROGRAMS_KEPT:
+            self.programs_kept = 0
+            jax.clear_caches()
+            gc.collect()
         self.journal.record(name_of(test), self.result)
 
     def settle_tests_before(self, name: str | None) -> None:

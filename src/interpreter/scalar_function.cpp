@@ -133,8 +133,19 @@ WideComplex complexPower(WideComplex base, WideComplex exponent) {
   return std::exp(exponent * std::log(base));
 }
 
+/// As in C99 and XLA. Later versions of C keep a real part of zero where there is no angle.
+WideComplex complexTanh(WideComplex z) {
+  return z.real() == 0 && !std::isfinite(z.imag()) ? WideComplex(NAN, NAN) : std::tanh(z);
+}
+
+WideComplex complexTan(WideComplex z) {
+  WideComplex w = complexTanh({-z.imag(), z.real()});
+  return {w.imag(), -w.real()};
+}
+
 /// These two keep their relative accuracy near zero.
 WideComplex complexExpm1(WideComplex z) {
+  if (!std::isfinite(z.imag())) return {NAN, NAN};
   if (std::abs(z) > 1) return std::exp(z) - Wide{1};
   Wide halfSine = std::sin(z.imag() / 2);
   return {std::expm1(z.real()) * std::cos(z.imag()) - 2 * halfSine * halfSine,
@@ -176,8 +187,8 @@ WideComplex onComplex(PointwiseKind kind, WideComplex a, WideComplex b) {
     case Logistic: return kOne / (kOne + std::exp(-a));
     case Sin: return std::sin(a);
     case Cos: return std::cos(a);
-    case Tan: return std::tan(a);
-    case Tanh: return std::tanh(a);
+    case Tan: return complexTan(a);
+    case Tanh: return complexTanh(a);
     // A wider sum would be rounded twice.
     case Add: return Narrow(a) + Narrow(b);
     case Sub: return Narrow(a) - Narrow(b);

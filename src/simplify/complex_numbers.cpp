@@ -96,15 +96,20 @@ Term growing(Term x, Term factor, double scale) {
   return factor.is(0).choose(factor, product);
 }
 
+/// NaN wherever the angle is not finite.
+Parts spiral(const Parts& z) {
+  return {growing(z.re, z.im.apply(Cos), 1), growing(z.re, z.im.apply(Sin), 1)};
+}
+
 Parts exponential(const Parts& z) {
-  Parts result{growing(z.re, z.im.apply(Cos), 1), growing(z.re, z.im.apply(Sin), 1)};
+  Parts result = spiral(z);
   // Without an angle, the limits are as in C.
   Parts limit = choose(z.re > 0, z.splat(INFINITY, NAN), z.splat(0, 0));
   return choose(z.re.apply(Abs).is(INFINITY) & result.re.isNan(), limit, result);
 }
 
 Parts exponentialMinusOne(const Parts& z) {
-  Parts e = exponential(z);
+  Parts e = spiral(z);
   Term halfSine = (z.im * 0.5).apply(Sin);
   Term nearZero = z.re.apply(Expm1) * z.im.apply(Cos) - halfSine * halfSine * 2;
   return {(z.re.apply(Abs) < 1).choose(nearZero, e.re - 1), e.im};
@@ -173,9 +178,10 @@ Parts hyperbolicTangent(const Parts& z) {
   Term vanishing =
       magnitude.is(INFINITY).choose(tangent.isNan().choose(one, tangent) * 0,
                                     tangent / secantSquared * 4 * (magnitude * -2).apply(Exp));
-  return choose(magnitude > 20, {one.timesSignOf(z.re), vanishing},
-                {z.re.is(0).choose(z.re, secantSquared * cosh * sinh / divisor),
-                 z.im.is(0).choose(z.im, tangent / divisor)});
+  Parts result =
+      choose(magnitude > 20, {one.timesSignOf(z.re), vanishing},
+             {secantSquared * cosh * sinh / divisor, z.im.is(0).choose(z.im, tangent / divisor)});
+  return choose(z.re.apply(IsFinite) & tangent.isNan(), z.splat(NAN, NAN), result);
 }
 
 Parts arcTangent(const Parts& y, const Parts& x) {

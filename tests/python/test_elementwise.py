@@ -102,6 +102,29 @@ def test_complex_functions(dtype):
     check_numpy(by_name("add subtract multiply divide power equal"), a, b, ulps=16, normwise=True)
 
 
+@for_types(*COMPLEX)
+def test_complex_functions_of_infinite_angles(dtype):
+    parts = [-np.inf, -1e30, 0, 1, np.inf]
+    z = np.array([complex(re, im) for re in parts for im in (-np.inf, np.inf)], dtype)
+    functions = {"expm1": lax.expm1, "sinh": lax.sinh, "cosh": lax.cosh, "tanh": lax.tanh}
+    functions["tan"] = lambda z: lax.tan(lax.complex(z.imag, z.real))
+    check_xla({name: lambda z, f=f: (f(z).real, f(z).imag) for name, f in functions.items()}, z)
+
+
+@for_types("float64", *COMPLEX)
+def test_hyperbolic_functions_keep_their_digits(dtype):
+    (x,) = arrays(dtype, 20)
+    check_numpy(by_name("sinh cosh"), np.concatenate([x * 1e-10, x, x * 30]), ulps=4)
+
+
+def test_a_sink_changes_nothing():
+    def case(x):
+        lax.dce_sink(x + 1, prevent_mlir_dce=True)
+        return x * 2
+
+    check_xla({"sink": case}, *arrays("float32", 5))
+
+
 @for_types(*ALL)
 def test_conversions(dtype):
     values = [0, 1, 0.3, 2.5, 3.5, 127, 200, 1000.7, 70000, 2**31, 1e19, np.inf, np.nan]

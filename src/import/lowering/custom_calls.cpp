@@ -28,6 +28,9 @@ Values lowerComposite(OpLowering& op) {
   StringRef name = op.text("name");
   bool isUnary = op.operands().size() == 1;
   if (name == "chlo.erf" && isUnary) return {op.apply(PointwiseKind::Erf, op.operand())};
+  // Their decompositions cancel near zero for complex numbers, and lose digits in `f64`.
+  if ((name == "chlo.sinh" || name == "chlo.cosh") && isUnary && op.resultTypes().size() == 1)
+    return op.lowerAs(name, op.operands());
   if (name == "chlo.top_k" && isUnary && op.resultTypes().size() == 2 &&
       llvm::all_of(op.resultTypes(), isTensor)) {
     return op.create<TopKOp>(op.resultType(0), op.resultType(1), op.operand()).getResults();
@@ -113,6 +116,9 @@ Values lowerMhloTopK(OpLowering& op) {
 
 Values lowerAllocateBuffer(OpLowering& op) { return {op.splat(op.resultType(), 0)}; }
 
+/// Keeps a value alive so that its computation can be timed. Nothing can observe it.
+Values lowerSink(OpLowering&) { return {}; }
+
 Values lowerCustomCall(OpLowering& op) {
   StringRef target = op.text("call_target_name");
   if (llvm::is_contained(kIdentityTargets, target)) {
@@ -133,6 +139,7 @@ constexpr Rule kRules[] = {
     {"@AllocateBuffer", lowerAllocateBuffer, 0},
     flexible({"@ApproxTopK", lowerApproxTopK, kAny, atLeast(1)}),
     flexible({"@TopK", lowerMhloTopK, 1, 2}),
+    {"@dce_sink", lowerSink, kAny, 0},
     flexible({"@mhlo.topk", lowerMhloTopK, 1, 2}),
     flexible({"composite", lowerComposite, kAny, kAny, kAny}),
     flexible({"custom_call", lowerCustomCall, kAny, kAny}),
