@@ -3,6 +3,7 @@
 #   make          the build, and .venv/bin/python with Meshwright usable in place
 #   make demo     a short tour, side by side with XLA
 #   make test     all tests, then `make lint`
+#   make test-newest-jax    the tests that use JAX, on its newest supported release
 #   make bench    the benchmarks; for example, make bench ARGS="--only loops,softmax"
 #   make tensorflow-models    five whole Keras models, beside plain TensorFlow
 #   make jax-tests JAX=<checkout>    JAX's own tests; for example, ARGS="lax_test --x64 on"
@@ -51,6 +52,13 @@ test: all
 	ctest --preset $(PRESET) --parallel $$(nproc)
 	$(BIN)/pytest
 	@$(MAKE) --no-print-directory lint
+
+.PHONY: test-newest-jax
+test-newest-jax: all
+	@PYTHON=$(PYTHON) scripts/newest-jax-environment.sh build/newest-jax
+	@ln -sf $(CURDIR)/$(BUILD)/bin/meshwright build/newest-jax/bin/
+	PYTHONPATH=$(CURDIR)/python:$(CURDIR)/$(BUILD)/python \
+	  build/newest-jax/bin/python -m pytest tests/python tests/devices tests/distributed
 
 bench: all
 	@$(BIN)/python benchmarks/run.py $(ARGS)

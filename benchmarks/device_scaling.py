@@ -14,7 +14,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import Array
-from jax.sharding import AbstractMesh, NamedSharding, PartitionSpec
+from jax.sharding import AbstractMesh, AxisType, NamedSharding, PartitionSpec
 
 MESHES = ((2, 4), (32, 32))
 LAYERS = 12
@@ -39,7 +39,7 @@ def step(weights: Any, tokens: Array) -> Any:
 
 def program_for(data: int, model: int) -> str:
     """Weights are divided over both axes, and the batch over `data`."""
-    mesh = AbstractMesh((data, model), ("data", "model"))
+    mesh = AbstractMesh((data, model), ("data", "model"), (AxisType.Auto, AxisType.Auto))
 
     def array(*dimensions: int | tuple[int, str], dtype: Any = jnp.float32) -> Any:
         """A dimension is its size, or that of a shard and the axis that divides it."""

@@ -17,7 +17,7 @@ from jax.extend import core
 from jax.extend.mlir import ir
 from jax.extend.mlir.dialects import stablehlo
 from jax.interpreters import ad, batching, mlir
-from jax.sharding import Mesh, NamedSharding, PartitionSpec, SingleDeviceSharding
+from jax.sharding import Mesh, NamedSharding, PartitionSpec, Sharding
 
 from meshwright._jax_internals import PLATFORM
 
@@ -40,7 +40,11 @@ class Place:
             if where.spec.unreduced:
                 raise ValueError(f"an unreduced array cannot be placed; sum it first: {where.spec}")
             return cls(where.mesh, tuple(where.spec.update(reduced=frozenset())))
-        if isinstance(where, SingleDeviceSharding):
+        if (
+            isinstance(where, Sharding)
+            and not isinstance(where, NamedSharding)
+            and where.num_devices == 1
+        ):
             (where,) = where.device_set
         if isinstance(where, jax.Device):
             return cls(Mesh(np.array([where]), ("device",)), ())

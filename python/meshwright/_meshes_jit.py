@@ -13,7 +13,7 @@ from typing import Any
 import jax
 from jax.extend import core
 from jax.interpreters import mlir
-from jax.sharding import AbstractMesh, Mesh, NamedSharding, SingleDeviceSharding
+from jax.sharding import AbstractMesh, Mesh, NamedSharding
 
 from meshwright import _plugin
 from meshwright._jax_internals import PLATFORM, lowering, spanning, tracing
@@ -199,7 +199,8 @@ class _Executable:
 def _sharding_of(leaf: Any) -> Any:
     """`None` for what JAX too would put wherever it is needed."""
     sharding = getattr(leaf, "sharding", None) if getattr(leaf, "committed", True) else None
-    return sharding if isinstance(sharding, NamedSharding | SingleDeviceSharding) else None
+    is_on_one_device = sharding is not None and sharding.num_devices == 1
+    return sharding if is_on_one_device or isinstance(sharding, NamedSharding) else None
 
 
 def _unplaced(leaf: Any) -> jax.ShapeDtypeStruct:

@@ -30,6 +30,8 @@ class _Extension(ctypes.Structure):
         ("start_profile", _Function),
         ("stop_profile", _Function),
         ("set_embedder", _Function),
+        ("describe_executable", _Function),
+        ("expect_serialization", _Function),
     )
 
 
@@ -99,6 +101,14 @@ class _StopProfile(_Header):
 
 class _SetEmbedder(_Header):
     _fields_ = (("embedder", ctypes.c_void_p),)
+
+
+class _DescribeExecutable(_Header):
+    _fields_ = (("fingerprint", _Text), ("receive", _Receiver))
+
+
+class _ExpectSerialization(_Header):
+    _fields_ = (("expected", ctypes.c_bool),)
 
 
 class _ErrorMessage(_Header):
@@ -190,6 +200,21 @@ def stop_profile() -> list[str]:
     call = _StopProfile(receive=_Receiver(lambda text: forms.append(text.data)))
     _raise_if_failed(_invoke(_own_extension().stop_profile, call))
     return [form.decode(errors="replace") for form in forms]
+
+
+def describe_executable(fingerprint: bytes) -> str:
+    """The complete text of `explain`, for an executable that is alive."""
+    forms: list[bytes] = []
+    receive = _Receiver(lambda text: forms.append(text.data))
+    call = _DescribeExecutable(fingerprint=_text(fingerprint), receive=receive)
+    _raise_if_failed(_invoke(_own_extension().describe_executable, call))
+    return forms[0].decode(errors="replace")
+
+
+def expect_serialization(expected: bool) -> None:
+    """Makes later executables keep their machine code, so that saving one compiles nothing."""
+    call = _ExpectSerialization(expected=expected)
+    _raise_if_failed(_invoke(_own_extension().expect_serialization, call))
 
 
 @functools.cache

@@ -1,5 +1,5 @@
 meshwright_library(driver MLIR
-  SOURCES compile.cpp diagnostics.cpp dump_folder.cpp
+  SOURCES boundary.cpp compile.cpp diagnostics.cpp dump_folder.cpp
     fingerprint.cpp mesh_parts.cpp pipeline.cpp self_check.cpp
           self_check_comparison.cpp
   DEPENDS meshwright_budget meshwright_codegen meshwright_collectives meshwright_import

@@ -13,8 +13,16 @@ namespace {
 
 constexpr int64_t kDefaultCacheBytes = int64_t{1} << 30;
 
-/// The options are unpacked so that a new one stops the build here.
-std::string keyOf(std::string_view source, const CompileOptions& options) {
+}  // namespace
+
+std::string digestOf(std::initializer_list<std::string_view> pieces) {
+  llvm::BLAKE3 hash;
+  for (const llvm::StringRef piece : pieces) hash.update(piece);
+  return llvm::toHex(hash.final<kDigestLetters / 2>(), /*LowerCase=*/true);
+}
+
+// The options are unpacked so that a new one stops the build here.
+std::string cacheKeyOf(std::string_view source, const CompileOptions& options) {
   const auto& [threads, devicesSharingThreads, dumpDirectory, fuel, memoryBudget,
                devicesSharingBudget, foldConstants, mostVectorBytes, mostShapeFreeKernels,
                verifyEachPass, fileName, argumentShapes, layouts, objectCode, cacheDirectory,
@@ -29,13 +37,8 @@ std::string keyOf(std::string_view source, const CompileOptions& options) {
     write(requests->size());
     for (const auto& [position, layout] : *requests) write(position, layout);
   }
-  llvm::BLAKE3 hash;
-  hash.update(std::move(write).take());
-  hash.update(llvm::StringRef(source));
-  return llvm::toHex(hash.final<20>(), /*LowerCase=*/true);
+  return digestOf({std::move(write).take(), source});
 }
-
-}  // namespace
 
 Result<std::shared_ptr<const Program>> compileThroughCache(std::string_view source,
                                                            const CompileOptions& options) {
@@ -48,7 +51,7 @@ Result<std::shared_ptr<const Program>> compileThroughCache(std::string_view desc
                                                            Compiler compiler) {
   if (options.cacheDirectory.empty() || !options.dumpDirectory.empty()) return compiler(options);
   const CacheFolder folder(options.cacheDirectory, options.cacheBytes.value_or(kDefaultCacheBytes));
-  const std::string key = keyOf(description, options);
+  const std::string key = cacheKeyOf(description, options);
   if (const std::optional<SharedBytes> entry = folder.find(key)) {
     Result<NativeImage> image = decodeNativeSection(entry->view, /*threads=*/std::nullopt);
     auto program = image.ok() ? std::move(*image).link(options.objectCode) : image.status();

@@ -36,6 +36,7 @@ meshwright_library(import MLIR
     lowering/control_flow.cpp
     lowering/custom_calls.cpp
     lowering/dynamic_shapes.cpp
+    lowering/exact_functions.cpp
     lowering/external_calls.cpp
     lowering/indexing.cpp
     lowering/known_values.cpp

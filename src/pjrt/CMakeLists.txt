@@ -10,15 +10,18 @@ meshwright_library(pjrt
     events.cpp
     executables.cpp
     layouts.cpp
+    loading.cpp
+    origin.cpp
     processes.cpp
     several_meshes.cpp
     shardings.cpp
+    topology.cpp
     weight_files.cpp
   DEPENDS meshwright_arrays meshwright_runtime)
 target_compile_definitions(meshwright_pjrt PRIVATE MESHWRIGHT_VERSION="${PROJECT_VERSION}")
 
 # Python finds the library by this name on its module path, in a build folder as in a wheel.
-add_library(meshwright_plugin MODULE explain.cpp plugin.cpp profile.cpp)
+add_library(meshwright_plugin MODULE analysis.cpp explain.cpp plugin.cpp profile.cpp)
 meshwright_configure_target(meshwright_plugin FALSE)
 target_link_libraries(meshwright_plugin PRIVATE meshwright_pjrt meshwright_explain meshwright_native_code)
 target_link_options(meshwright_plugin PRIVATE

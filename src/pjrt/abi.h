@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -65,6 +66,11 @@ struct Texts {
 
 /// What the caller calls when it has finished with a reply.
 struct Cleanup {
+  template <typename T>
+  static Cleanup deleting(std::unique_ptr<T> reply) {
+    return {reply.release(), [](void* owner) { delete static_cast<T*>(owner); }};
+  }
+
   void* owner = nullptr;
   void (*release)(void* owner) = [](void*) {};
 };
@@ -148,6 +154,17 @@ struct Property : Header {
   Text text;
 };
 
+/// The same, holding a number.
+struct NumberProperty : Header {
+  static constexpr int kFloat = 3;
+
+  Text name;
+  int kind;
+  alignas(void*) float value;
+  uint32_t padding = 0;
+  size_t count = 1;
+};
+
 struct Layout : Header {
   static constexpr int kTiled = 0;
 
@@ -208,6 +225,15 @@ struct ClientDefaultDeviceAssignment : Command<21, ClientHandle> {
   int* deviceIds;
 };
 
+// A client is its own topology.
+
+using ClientTopology = Query<95, ClientHandle, ClientHandle*>;
+using TopologyPlatformName = Query<84, ClientHandle, Text>;
+using TopologyPlatformVersion = Query<85, ClientHandle, Text>;
+using TopologyDevices = Query<86, ClientHandle, List<DeviceHandle*>>;
+using TopologyAttributes = Query<88, ClientHandle, List<Attribute>>;
+using TopologyFingerprint = Query<133, ClientHandle, uint64_t>;
+
 // Devices and their memories. A device is its own description.
 
 using DescriptionId = Query<23, DeviceHandle, int>;
@@ -257,6 +283,9 @@ using MemoryKindId = Query<97, MemoryHandle, int>;
 // Buffers.
 
 struct ClientUpload : Command<22, ClientHandle> {
+  /// The source stays as it is until it is released, and we may keep it for the buffer's life.
+  static constexpr int kMayKeepSource = 2;
+
   const std::byte* source;
   TypeCode type;
   List<int64_t> dimensions;
@@ -310,6 +339,19 @@ struct ClientCompile : Command<20, ClientHandle> {
   ExecutableHandle* answer;
 };
 
+struct ClientDeserialize : Lookup<56, ClientHandle, Text, ExecutableHandle*> {
+  /// Unless they are empty, these replace the options that were saved.
+  Text options;
+};
+
+struct ExecutableSerialize : Query<49, ExecutableHandle, Text> {
+  Cleanup cleanup;
+};
+
+struct ExecutableOptions : Query<124, ExecutableHandle, Text> {
+  Cleanup cleanup;
+};
+
 using ExecutableDestroy = Command<40, ExecutableHandle>;
 using ExecutableName = Query<41, ExecutableHandle, Text>;
 using ExecutableReplicas = Query<42, ExecutableHandle, size_t>;
@@ -317,6 +359,8 @@ using ExecutablePartitions = Query<43, ExecutableHandle, size_t>;
 using ExecutableResultCount = Query<44, ExecutableHandle, size_t>;
 using ExecutableCodeSize = Query<45, ExecutableHandle, int64_t>;
 using ExecutableResultMemoryKinds = Query<47, ExecutableHandle, Texts>;
+using ExecutableArgumentMemoryKinds = Query<134, ExecutableHandle, Texts>;
+using ExecutableFingerprint = Query<94, ExecutableHandle, Text>;
 using ExecutableResultTypes = Query<90, ExecutableHandle, List<TypeCode>>;
 
 struct ExecutableProperties : Command<46, ExecutableHandle> {
@@ -441,7 +485,7 @@ struct SendToProcesses : Command<3, ClientHandle> {
 
 // Our own extension, which python/meshwright/_plugin.py calls.
 
-inline constexpr int kMeshwrightSlotCount = 9;
+inline constexpr int kMeshwrightSlotCount = 11;
 
 struct Setting {
   Text name;
@@ -497,6 +541,17 @@ struct StopProfile : Call<7> {
 struct SetEmbedder : Call<8> {
   /// Null dismisses the present one.
   const Embedder* embedder;
+};
+
+struct DescribeExecutable : Call<9> {
+  Text fingerprint;
+  /// Is given the complete text of `Explain`.
+  void (*receive)(Text report);
+};
+
+/// Says whether later executables are likely to be serialised, and so should keep their code.
+struct ExpectSerialization : Call<10> {
+  bool expected;
 };
 
 }  // namespace abi

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <mutex>
-#include <numeric>
 #include <vector>
 
 #include "pjrt/element_types.h"
@@ -8,50 +7,60 @@
 #include "pjrt/handles.h"
 #include "pjrt/weight_files.h"
 #include "runtime/strided_copy.h"
+#include "support/rounding.h"
 
 namespace meshwright::pjrt {
 namespace {
 
-/// The dimensions from major to minor. No layout means row-major.
-Result<std::vector<int64_t>> dimensionOrder(const abi::Layout* layout, size_t rank) {
-  std::vector<int64_t> order(rank);
-  std::iota(order.begin(), order.end(), 0);
-  if (layout == nullptr) return order;
-  if (layout->kind != abi::Layout::kTiled || layout->tileRanks.size > 0 ||
-      !std::ranges::is_permutation(layout->minorToMajor.view(), order)) {
-    return Status(StatusCode::Unimplemented, "a layout may only reorder the dimensions");
+/// A smaller array is copied even if it could be shared. That costs next to nothing, and XLA runs
+/// small programs before it returns, so callers get away with overwriting such an argument.
+constexpr int64_t kLeastSharedBytes = 64 << 10;
+
+/// The stride of a dimension of one element means nothing.
+bool isRowMajor(const Shape& shape, std::span<const int64_t> strides) {
+  const std::vector<int64_t> dense = denseStrides(shape);
+  for (size_t i = 0; i < strides.size(); ++i) {
+    if (shape.dimensions[i] != 1 && strides[i] != dense[i]) return false;
   }
-  std::ranges::reverse_copy(layout->minorToMajor.view(), order.begin());
-  return order;
+  return true;
 }
 
-Result<Buffer> uploadOrAdopt(Device& device, const Shape& shape, const std::byte* source,
-                             std::span<const int64_t> strides) {
-  const std::optional<PlaceInFile> place = findInWeightFiles(source, shape.bytes());
-  if (place && (strides.empty() || std::ranges::equal(strides, denseStrides(shape))))
+bool mayShare(const abi::ClientUpload& call, const Shape& shape, const Device& device) {
+  return call.sourceLifetime == abi::ClientUpload::kMayKeepSource && !device.options().budget &&
+         shape.bytes() >= kLeastSharedBytes &&
+         reinterpret_cast<uintptr_t>(call.source) % kBufferAlignment == 0 &&
+         isRowMajor(shape, call.strides.view());
+}
+
+/// `released` is replaced if the buffer keeps the source.
+Result<Buffer> makeBuffer(const abi::ClientUpload& call, const Shape& shape, Device& device,
+                          std::shared_ptr<Event>& released) {
+  const std::optional<PlaceInFile> place = findInWeightFiles(call.source, shape.bytes());
+  if (place && isRowMajor(shape, call.strides.view()))
     return device.adopt(shape, place->file, place->offset);
-  return device.upload(shape, source, strides);
+  if (!mayShare(call, shape, device)) return device.upload(shape, call.source, call.strides.view());
+  released = std::make_shared<Event>();
+  return device.view(shape, {call.source, [released](const std::byte*) {
+                               if (!released->isFinished()) released->finish({});
+                             }});
 }
 
 Status upload(abi::ClientUpload& call) {
   const Result<ElementType> type = elementTypeOf(call.type);
   if (!type.ok()) return type.status();
   const std::span<const int64_t> dimensions = call.dimensions.view();
-  if (call.deviceLayout != nullptr) {
-    const auto order = dimensionOrder(call.deviceLayout, dimensions.size());
-    if (!order.ok() || !std::ranges::is_sorted(*order)) {
-      return {StatusCode::Unimplemented, "Meshwright keeps arrays in row-major order only"};
-    }
-  }
+  const Result<LayoutHandle> layout = LayoutHandle::from(call.deviceLayout, dimensions.size());
+  if (!layout.ok()) return layout.status();
 
-  DeviceHandle* target = call.memory != nullptr ? call.memory->device : call.device;
-  if (Status status = target->checkIsLocal(); !status.ok()) return status;
-  Result<Buffer> buffer =
-      uploadOrAdopt(*target->device, {*type, {dimensions.begin(), dimensions.end()}}, call.source,
-                    call.strides.view());
+  const MemoryHandle& target = call.memory ? *call.memory : *call.device->memories[kDeviceMemory];
+  if (Status status = target.device->checkIsLocal(); !status.ok()) return status;
+  std::shared_ptr<Event> released = Event::succeeded();
+  Result<Buffer> buffer = makeBuffer(call, {*type, {dimensions.begin(), dimensions.end()}},
+                                     *target.device->device, released);
   if (!buffer.ok()) return buffer.status();
-  call.sourceReleased = new EventHandle{Event::succeeded()};
-  call.answer = new BufferHandle{*std::move(buffer), target};
+  call.sourceReleased = new EventHandle{released};
+  call.answer = new BufferHandle{*std::move(buffer), target.device, target.kind, layout->reordering,
+                                 /*keepsSource=*/!released->isFinished()};
   return {};
 }
 
@@ -67,19 +76,20 @@ Status download(abi::BufferDownload& call) {
     return {StatusCode::InvalidArgument,
             buffer.shape().toString() + " does not fit in " + std::to_string(call.size) + " bytes"};
   }
-  const auto order = dimensionOrder(call.hostLayout, buffer.shape().dimensions.size());
-  if (!order.ok()) return order.status();
-  auto done = call.subject->device->device->download(buffer, *order, call.destination);
+  const auto layout = LayoutHandle::from(call.hostLayout, buffer.shape().dimensions.size());
+  if (!layout.ok()) return layout.status();
+  auto done =
+      call.subject->device->device->download(buffer, layout->majorToMinor(), call.destination);
   if (!done.ok()) return done.status();
   call.done = new EventHandle{*std::move(done)};
   return {};
 }
 
-Status copy(const BufferHandle& source, DeviceHandle* target, BufferHandle*& answer) {
-  if (Status status = target->checkIsLocal(); !status.ok()) return status;
-  Result<Buffer> buffer = target->device->copy(source.buffer);
+Status copy(const BufferHandle& source, const MemoryHandle& target, BufferHandle*& answer) {
+  if (Status status = target.device->checkIsLocal(); !status.ok()) return status;
+  Result<Buffer> buffer = target.device->device->copy(source.buffer);
   if (!buffer.ok()) return buffer.status();
-  answer = new BufferHandle{*std::move(buffer), target};
+  answer = new BufferHandle{*std::move(buffer), target.device, target.kind, source.reordering};
   return {};
 }
 
@@ -101,6 +111,8 @@ Status dropExternalReference(BufferHandle& handle) {
 }
 
 Status findAddress(const BufferHandle& handle, const std::byte*& address) {
+  if (!handle.reordering.empty())
+    return {StatusCode::Unimplemented, "only an array in the default layout has an address"};
   const Result<Loan> loan = handle.buffer.lend();
   if (loan.ok()) address = loan->get();
   return loan.status();
@@ -111,11 +123,11 @@ Status findAddress(const BufferHandle& handle, const std::byte*& address) {
 void defineBufferFunctions(MainTable& table) {
   table.define([](abi::ClientUpload& call) { return upload(call); });
   table.define([](abi::BufferDownload& call) { return download(call); });
-  table.define(
-      [](abi::BufferCopyToDevice& call) { return copy(*call.subject, call.key, call.answer); });
-  table.define([](abi::BufferCopyToMemory& call) {
-    return copy(*call.subject, call.key->device, call.answer);
+  table.define([](abi::BufferCopyToDevice& call) {
+    return copy(*call.subject, *call.key->memories[kDeviceMemory], call.answer);
   });
+  table.define(
+      [](abi::BufferCopyToMemory& call) { return copy(*call.subject, *call.key, call.answer); });
 
   table.define([](abi::BufferDestroy& call) { delete call.subject; });
   table.define([](abi::BufferDelete& call) { call.subject->buffer.discard(); });
@@ -136,12 +148,15 @@ void defineBufferFunctions(MainTable& table) {
   table.define([](abi::BufferDynamicDimensions& call) { call.answer = {}; });
   table.define([](abi::BufferSize& call) { call.answer = call.subject->buffer.shape().bytes(); });
   table.define([](abi::BufferDevice& call) { call.answer = call.subject->device; });
-  table.define([](abi::BufferMemory& call) { call.answer = &call.subject->device->memory; });
+  table.define([](abi::BufferMemory& call) {
+    call.answer = call.subject->device->memories[call.subject->memoryKind];
+  });
 
   // These let NumPy read an array in place. Under a budget it gets a copy, since JAX keeps the
   // view, which would hold the array in RAM for good.
   table.define([](abi::BufferIsOnCpu& call) {
-    call.answer = !call.subject->device->device->options().budget;
+    call.answer =
+        !call.subject->device->device->options().budget && call.subject->reordering.empty();
   });
   table.define(
       [](abi::BufferAddExternalReference& call) { return addExternalReference(*call.subject); });

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdlib>
@@ -14,8 +15,12 @@
 namespace meshwright::pjrt {
 namespace {
 
-/// The version of the bytecode that JAX must send. Its own default moves with each release.
-constexpr std::array<int64_t, 3> kStableHloVersion = {1, 13, 7};
+/// The newest version of the bytecode that JAX may send. Its own default moves with each release.
+/// This one has `fma`, and spares us the scaled and sparse products of 1.26.
+constexpr std::array<int64_t, 3> kStableHloVersion = {1, 24, 0};
+
+/// Outside `jit`, JAX compiles each function of `jax.numpy` for each new shape. Few have more.
+constexpr int kMostEagerKernels = 3;
 
 /// The clients that exist, and the values given to `meshwright.configure`.
 struct Registry {
@@ -154,7 +159,7 @@ ClientHandle::ClientHandle(Settings initial, World* world)
       devices.push_back(ownedDevices.back().get());
       if (!own) continue;
       addressableDevices.push_back(devices.back());
-      memories.push_back(&devices.back()->memory);
+      std::ranges::copy(devices.back()->memories, std::back_inserter(memories));
     }
     ++process;
   }
@@ -192,6 +197,20 @@ Status ClientHandle::findDevice(int64_t id, DeviceHandle*& device) const {
 Settings ClientHandle::currentSettings() const {
   const std::lock_guard lock(Registry::instance().mutex);
   return settings;
+}
+
+CompileOptions ClientHandle::compileOptions() const {
+  int threads = 1;
+  for (const Device* device : localDevices.all()) threads = std::max(threads, device->threads());
+  const Settings current = currentSettings();
+  return {.threads = threads,
+          .dumpDirectory = current.dumpDirectory,
+          .fuel = current.fuel,
+          .memoryBudget = current.memory,
+          .devicesSharingBudget = current.devices.value_or(1),
+          .mostShapeFreeKernels = kMostEagerKernels,
+          .cacheDirectory = current.cacheDirectory,
+          .cacheBytes = current.cacheBytes};
 }
 
 Result<Settings> configuredSettings() {

@@ -31,9 +31,15 @@ DeviceHandle::DeviceHandle(int id, int process, int host, Device* device)
           {sizeof hostAttribute}, {"host_index"}, abi::IntegerAttribute::kInteger, host})),
       name("MeshwrightDevice(id=" + std::to_string(id) + ")"),
       debugName(std::string(kPlatformName) + ":" + std::to_string(id)),
-      device(device),
-      memory{this, "MeshwrightMemory(id=" + std::to_string(id) + ")"},
-      memories{&memory} {}
+      device(device) {
+  for (int kind = 0; MemoryHandle& memory : ownedMemories) {
+    memory = {this, kind,
+              "MeshwrightMemory(id=" + std::to_string(id) +
+                  ", kind=" + std::string(kMemoryKinds[kind]) + ")"};
+    memories.push_back(&memory);
+    ++kind;
+  }
+}
 
 Status DeviceHandle::checkIsLocal() const {
   if (device) return {};
@@ -57,16 +63,20 @@ void defineDeviceFunctions(MainTable& table) {
       [](abi::DeviceIsAddressable& call) { call.answer = call.subject->device != nullptr; });
   table.define([](abi::DeviceLocalHardwareId& call) { call.answer = call.subject->id; });
   table.define([](abi::DeviceAddressableMemories& call) { call.answer = call.subject->memories; });
-  table.define([](abi::DeviceDefaultMemory& call) { call.answer = &call.subject->memory; });
+  table.define(
+      [](abi::DeviceDefaultMemory& call) { call.answer = call.subject->memories[kDeviceMemory]; });
   table.define([](abi::DeviceMemoryStatistics& call) { return reportMemory(call); });
   table.define([](abi::DeviceAttributes& call) {
     call.answer = {&call.subject->hostAttribute, 1};
     call.cleanup = {};
   });
 
-  table.define([](abi::MemoryId& call) { call.answer = call.subject->device->id; });
-  table.define([](abi::MemoryKind& call) { call.answer = kMemoryKind; });
-  table.define([](abi::MemoryKindId& call) { call.answer = 0; });
+  table.define([](abi::MemoryId& call) {
+    call.answer =
+        call.subject->device->id * static_cast<int>(kMemoryKinds.size()) + call.subject->kind;
+  });
+  table.define([](abi::MemoryKind& call) { call.answer = kMemoryKinds[call.subject->kind]; });
+  table.define([](abi::MemoryKindId& call) { call.answer = call.subject->kind; });
   table.define([](abi::MemoryToString& call) { call.answer = {call.subject->name}; });
   table.define([](abi::MemoryDebugString& call) { call.answer = {call.subject->name}; });
   table.define([](abi::MemoryDevices& call) { call.answer = {&call.subject->device, 1}; });

@@ -2,114 +2,34 @@
 #include <string>
 #include <vector>
 
-#include "driver/fingerprint.h"
-#include "driver/program_cache.h"
-#include "pjrt/build_options.h"
 #include "pjrt/element_types.h"
 #include "pjrt/function_table.h"
 #include "pjrt/handles.h"
+#include "pjrt/origin.h"
 #include "pjrt/several_meshes.h"
 #include "pjrt/shardings.h"
 #include "runtime/device_orders.h"
 #include "runtime/schedule.h"
+#include "support/binary.h"
 
 namespace meshwright::pjrt {
 namespace {
 
-/// Outside `jit`, JAX compiles each function of `jax.numpy` for each new shape. Few have more.
-constexpr int kMostEagerKernels = 3;
-
-/// By replica and then by partition.
-Result<std::vector<DeviceHandle*>> chooseDevices(const ClientHandle& client,
-                                                 const BuildOptions& options) {
-  for (const uint64_t count :
-       {options.replicas, options.partitions, options.replicas * options.partitions}) {
-    if (Status status = client.checkHasDevices(count); !status.ok()) return status;
-  }
-  const auto isComplete = [&](const auto& ids) { return ids.size() == options.replicas; };
-  const bool assigned = !options.devices.empty();
-  std::vector<DeviceHandle*> devices(options.replicas * options.partitions);
-  if (devices.empty() || (assigned && (options.devices.size() != options.partitions ||
-                                       !std::ranges::all_of(options.devices, isComplete)))) {
-    return Status(StatusCode::InvalidArgument,
-                  "the compile options must have a device for each replica of each partition");
-  }
-  std::vector<bool> taken(client.devices.size());
-  for (size_t i = 0; i < devices.size(); ++i) {
-    const uint64_t id =
-        assigned ? options.devices[i % options.partitions][i / options.partitions] : i;
-    if (Status status = client.findDevice(static_cast<int64_t>(id), devices[i]); !status.ok())
-      return status;
-    if (taken[id]) {
-      return Status(StatusCode::InvalidArgument,
-                    "device " + std::to_string(id) + " is assigned to the program twice");
-    }
-    taken[id] = true;
-  }
-  return devices;
+bool doesLittleArithmetic(const Program& program) {
+  constexpr int64_t kMostOperations = 1000;
+  return program.schedule && std::ranges::all_of(program.schedule->notes, [](const StepNote& note) {
+           return note.operations <= kMostOperations;
+         });
 }
 
-Status compileAndLoad(abi::ClientCompile& call) {
-  if (const std::string format(call.source->format.view()); format != "mlir") {
-    return {StatusCode::Unimplemented,
-            "programs must be in the format 'mlir', not '" + format + "'"};
-  }
-  const Result<BuildOptions> options = readBuildOptions(call.options.view());
-  if (!options.ok()) return options.status();
-  const Result<std::vector<DeviceHandle*>> handles = chooseDevices(*call.subject, *options);
-  if (!handles.ok()) return handles.status();
-  std::vector<Device*> devices;
-  std::vector<int64_t> ids;
-  int threads = 1;
-  for (const Device* device : call.subject->localDevices.all())
-    threads = std::max(threads, device->threads());
-  for (const DeviceHandle* handle : *handles) {
-    devices.push_back(handle->device);
-    ids.push_back(handle->id);
-  }
-
-  const Settings settings = call.subject->currentSettings();
-  const CompileOptions compileOptions{.threads = threads,
-                                      .dumpDirectory = settings.dumpDirectory,
-                                      .fuel = settings.fuel,
-                                      .memoryBudget = settings.memory,
-                                      .devicesSharingBudget = settings.devices.value_or(1),
-                                      .mostShapeFreeKernels = kMostEagerKernels,
-                                      .layouts = {.mayShardArguments = options->mayShardArguments,
-                                                  .mayShardResults = options->mayShardResults,
-                                                  .devices = ids},
-                                      .cacheDirectory = settings.cacheDirectory,
-                                      .cacheBytes = settings.cacheBytes};
-  const std::string_view source = call.source->code.view();
-  const Result<std::shared_ptr<const Program>> program =
-      compileThroughCache(source, compileOptions);
-  if (!program.ok()) return program.status();
-  for (const Shape& result : (*program)->results) {
-    if (const auto code = typeCodeOf(result.type); !code.ok()) return code.status();
-  }
-  const Result<uint64_t> fingerprint = call.subject->world && (*program)->partitioning.devices > 1
-                                           ? fingerprintOf(source, compileOptions)
-                                           : uint64_t{0};
-  if (!fingerprint.ok()) return fingerprint.status();
-  if (!(*program)->parts.empty()) {
-    const auto meshes = MeshesExecutable::create(*call.subject, *program, *handles, *fingerprint);
-    if (!meshes.ok()) return meshes.status();
-    call.answer = new ExecutableHandle{
-        std::make_shared<LoadedProgram>(*program), nullptr,
-        std::make_shared<ExecutableDescription>(**program, *options, *handles), *meshes};
-    return {};
-  }
-  if (Status status = call.subject->checkHasDevices((*program)->partitioning.devices); !status.ok())
-    return status;
-  Result<Team> team = Team::create(*program, static_cast<int>(devices.size()));
-  if (!team.ok()) return team.status();
-  call.answer = new ExecutableHandle{
-      std::make_shared<LoadedProgram>(*program),
-      devices.size() == 1 ? nullptr
-                          : LoadedTeam::create(*std::move(team), devices,
-                                               call.subject->transportFor(ids, *fingerprint)),
-      std::make_shared<ExecutableDescription>(**program, *options, *handles)};
-  return {};
+/// XLA finishes a trivial program before it returns. `jnp.array` relies on that to take its copy of
+/// a NumPy array, which the caller may then overwrite.
+bool mustFinishFirst(const abi::LoadedExecute& call) {
+  return call.subject->description->isTrivial &&
+         std::ranges::any_of(std::span(call.arguments, call.deviceCount), [&](auto* arguments) {
+           return std::ranges::any_of(std::span(arguments, call.argumentCount),
+                                      &BufferHandle::keepsSource);
+         });
 }
 
 std::vector<Buffer*> argumentsOf(const abi::LoadedExecute& call, size_t device) {
@@ -120,9 +40,14 @@ std::vector<Buffer*> argumentsOf(const abi::LoadedExecute& call, size_t device) 
 
 void handOut(abi::LoadedExecute& call, size_t device, std::vector<Buffer> results,
              std::shared_ptr<Event> done) {
+  // A failure is for whoever reads the results.
+  if (device == 0 && mustFinishFirst(call)) static_cast<void>(done->wait());
   DeviceHandle* handle = call.subject->description->addressableDevices[device];
-  for (size_t i = 0; i < results.size(); ++i)
-    call.results[device][i] = new BufferHandle{std::move(results[i]), handle};
+  const Placements& places = call.subject->description->results;
+  for (size_t i = 0; i < results.size(); ++i) {
+    call.results[device][i] = new BufferHandle{std::move(results[i]), handle, places.memories[i],
+                                               places.layouts[i].reordering};
+  }
   if (call.done != nullptr) call.done[device] = new EventHandle{std::move(done)};
 }
 
@@ -165,23 +90,6 @@ Status launch(abi::LoadedExecute& call) {
   return {};
 }
 
-void reportMemoryNeeds(abi::ExecutableMemoryNeeds& call) {
-  const Program& program = call.subject->program();
-  abi::MemoryNeeds needs{.codeBytes = program.codeBytes + program.constantBytes,
-                         .temporaryBytes = program.arenaBytes};
-  for (const Shape& argument : program.arguments) needs.argumentBytes += argument.bytes();
-  for (size_t i = 0; i < program.results.size(); ++i) {
-    needs.resultBytes += program.results[i].bytes();
-    if (program.resultDonors[i]) needs.aliasedBytes += program.results[i].bytes();
-  }
-  call.device = needs;
-  call.host = {};
-  if (call.structSize >= sizeof call) {
-    call.peakBytes = call.totalBytes =
-        needs.argumentBytes + needs.resultBytes - needs.aliasedBytes + needs.temporaryBytes;
-  }
-}
-
 /// Those beyond `arrays`, up to `count`, are replicated. So are all, if they are on several meshes.
 std::vector<std::string> shardingsOf(std::span<const ShardedShape> arrays,
                                      std::span<const DeviceOrder> orders, size_t count,
@@ -208,17 +116,43 @@ TextList::TextList(std::vector<std::string> texts) : texts_(std::move(texts)) {
   }
 }
 
+Result<Placements> Placements::from(std::span<const Shape> shapes,
+                                    std::span<const Boundary::Array> requests) {
+  std::vector<int> memories;
+  std::vector<std::string> names;
+  std::vector<LayoutHandle> layouts;
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    const Boundary::Array request = i < requests.size() ? requests[i] : Boundary::Array();
+    names.emplace_back(request.memoryKind.empty() ? kMemoryKinds[kDeviceMemory]
+                                                  : request.memoryKind);
+    const auto* kind = std::ranges::find(kMemoryKinds, names.back());
+    if (kind == kMemoryKinds.end())
+      return Status(StatusCode::InvalidArgument,
+                    "there is no memory of kind " + quote(names.back()));
+    memories.push_back(static_cast<int>(kind - kMemoryKinds.begin()));
+    Result<LayoutHandle> layout = LayoutHandle::parse(request.layout, shapes[i].dimensions.size());
+    if (!layout.ok()) return within(quote(request.layout), layout.status());
+    layouts.push_back(*std::move(layout));
+  }
+  Placements made{std::move(memories), std::move(layouts), TextList(std::move(names))};
+  for (LayoutHandle& layout : made.layouts) made.layoutList.push_back(&layout);
+  return made;
+}
+
 ExecutableDescription::ExecutableDescription(const Program& program, BuildOptions buildOptions,
-                                             std::vector<DeviceHandle*> handles)
+                                             std::vector<DeviceHandle*> handles,
+                                             Placements arguments, Placements results)
     : options(std::move(buildOptions)),
       devices(std::move(handles)),
-      memoryKinds(std::vector(program.results.size(), std::string(kMemoryKind))),
       argumentShardings(shardingsOf(program.partitioning.arguments,
                                     program.partitioning.argumentOrders, program.arguments.size(),
                                     program, devices)),
       // XLA's convention gives a program with no results one sharding, for the empty tuple.
       resultShardings(shardingsOf(program.partitioning.results, program.partitioning.resultOrders,
-                                  std::max<size_t>(program.results.size(), 1), program, devices)) {
+                                  std::max<size_t>(program.results.size(), 1), program, devices)),
+      arguments(std::move(arguments)),
+      results(std::move(results)),
+      isTrivial(doesLittleArithmetic(program)) {
   const auto partitions = static_cast<int>(options.partitions);
   for (int i = 0; i < std::ssize(devices); ++i) {
     endpoints.push_back(devices[i]->endpoint());
@@ -227,18 +161,14 @@ ExecutableDescription::ExecutableDescription(const Program& program, BuildOption
     positions.push_back(i);
     logicalIds.push_back({i / partitions, i % partitions});
   }
-  for (const Shape& argument : program.arguments) layouts.push_back({argument.dimensions.size()});
   for (const auto& [type, dimensions] : program.results) {
     resultTypes.push_back(*typeCodeOf(type));
     resultDimensions.insert(resultDimensions.end(), dimensions.begin(), dimensions.end());
     resultRanks.push_back(dimensions.size());
-    layouts.push_back({dimensions.size()});
   }
-  for (LayoutHandle& layout : layouts) layoutList.push_back(&layout);
 }
 
 void defineExecutableFunctions(MainTable& table, ShardingTable& shardingTable) {
-  table.define([](abi::ClientCompile& call) { return compileAndLoad(call); });
   table.define([](abi::LoadedExecute& call) { return launch(call); });
 
   table.define([](abi::LoadedDestroy& call) { delete call.subject; });
@@ -249,8 +179,8 @@ void defineExecutableFunctions(MainTable& table, ShardingTable& shardingTable) {
   });
   table.define([](abi::LoadedExecutable& call) {
     const ExecutableHandle& loaded = *call.subject;
-    call.answer =
-        new ExecutableHandle{loaded.loaded, loaded.team, loaded.description, loaded.meshes};
+    call.answer = new ExecutableHandle{loaded.loaded, loaded.team, loaded.description,
+                                       loaded.meshes, loaded.origin};
   });
   table.define(
       [](abi::LoadedLogicalIds& call) { call.answer = call.subject->description->logicalIds; });
@@ -269,13 +199,12 @@ void defineExecutableFunctions(MainTable& table, ShardingTable& shardingTable) {
   });
   table.define(
       [](abi::ExecutableCodeSize& call) { call.answer = call.subject->program().codeBytes; });
-  table.define([](abi::ExecutableProperties& call) {
-    if (!call.subject->meshes) return Status(StatusCode::Unimplemented, "it has no cost analysis");
-    call.count = call.subject->meshes->properties().size();
-    call.properties = call.subject->meshes->properties().data();
-    return Status();
+  table.define(
+      [](abi::ExecutableFingerprint& call) { call.answer = {call.subject->origin->fingerprint}; });
+  table.define([](abi::ExecutableOptions& call) {
+    call.answer = {call.subject->origin->optionsMessage};
+    call.cleanup = {};
   });
-  table.define([](abi::ExecutableMemoryNeeds& call) { reportMemoryNeeds(call); });
   table.define([](abi::ExecutableResultCount& call) {
     call.answer = call.subject->program().results.size();
   });
@@ -289,7 +218,10 @@ void defineExecutableFunctions(MainTable& table, ShardingTable& shardingTable) {
     call.ranks = description.resultRanks.data();
   });
   table.define([](abi::ExecutableResultMemoryKinds& call) {
-    call.answer = call.subject->description->memoryKinds.view();
+    call.answer = call.subject->description->results.memoryKinds.view();
+  });
+  table.define([](abi::ExecutableArgumentMemoryKinds& call) {
+    call.answer = call.subject->description->arguments.memoryKinds.view();
   });
 
   shardingTable.define([](abi::ShardingsOfArguments& call) {

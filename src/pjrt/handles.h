@@ -1,6 +1,7 @@
 // The objects behind the pointers that the plugin hands out.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -8,8 +9,11 @@
 #include <string_view>
 #include <vector>
 
+#include "driver/boundary.h"
+#include "driver/compile.h"
 #include "pjrt/abi.h"
 #include "pjrt/build_options.h"
+#include "pjrt/layouts.h"
 #include "runtime/buffer.h"
 #include "runtime/device.h"
 #include "runtime/event.h"
@@ -21,15 +25,20 @@
 namespace meshwright::pjrt {
 
 inline constexpr std::string_view kPlatformName = "meshwright";
-inline constexpr std::string_view kMemoryKind = "device";
+
+/// Each device has a memory of each kind. All are the same RAM, so the kind is only a name.
+inline constexpr std::array<std::string_view, 3> kMemoryKinds = {"device", "pinned_host",
+                                                                 "unpinned_host"};
+inline constexpr int kDeviceMemory = 0;
 
 struct EventHandle {
   std::shared_ptr<Event> event;
 };
 
-/// Each device has one memory.
 struct MemoryHandle {
-  DeviceHandle* device;
+  DeviceHandle* device = nullptr;
+  /// A position in `kMemoryKinds`.
+  int kind = kDeviceMemory;
   std::string name;
 };
 
@@ -45,8 +54,8 @@ struct DeviceHandle {
   std::string debugName;
   /// Null if it is in another process.
   Device* device;
-  MemoryHandle memory;
-  /// The list of memories, which the caller borrows.
+  std::array<MemoryHandle, kMemoryKinds.size()> ownedMemories;
+  /// By kind.
   std::vector<MemoryHandle*> memories;
 };
 
@@ -59,6 +68,9 @@ struct ClientHandle {
 
   /// Reflects the latest call of `meshwright.configure`.
   Settings currentSettings() const;
+
+  /// What those settings ask of any program.
+  CompileOptions compileOptions() const;
 
   /// Fails, with the way out, unless the client has `count` devices.
   Status checkHasDevices(uint64_t count) const;
@@ -80,21 +92,21 @@ struct ClientHandle {
 struct BufferHandle {
   Buffer buffer;
   DeviceHandle* device;
+  int memoryKind = kDeviceMemory;
+  /// As in `LayoutHandle`.
+  std::vector<int64_t> reordering;
+  /// Whether it reads the memory that it was uploaded from.
+  bool keepsSource = false;
   std::mutex mutex;
   /// One for each reference from outside, such as a NumPy view.
   std::vector<Loan> loans;
-};
-
-/// The row-major layout of one rank.
-struct LayoutHandle {
-  size_t rank;
 };
 
 /// Strings, in the arrays that the caller borrows.
 class TextList {
  public:
   explicit TextList(std::vector<std::string> texts);
-  TextList(const TextList&) = delete;
+  TextList(TextList&&) = default;
 
   abi::Texts view() const { return {texts_.size(), data_.data(), sizes_.data()}; }
 
@@ -104,10 +116,29 @@ class TextList {
   std::vector<size_t> sizes_;
 };
 
+/// The memory and layout of each argument, or of each result.
+struct Placements {
+  static Result<Placements> from(std::span<const Shape> shapes,
+                                 std::span<const Boundary::Array> requests);
+
+  std::vector<int> memories;
+  std::vector<LayoutHandle> layouts;
+  /// The same, in the arrays that the caller borrows.
+  TextList memoryKinds;
+  std::vector<LayoutHandle*> layoutList;
+};
+
 /// What the caller may ask about an executable, in the arrays that it borrows.
 struct ExecutableDescription {
   ExecutableDescription(const Program& program, BuildOptions options,
-                        std::vector<DeviceHandle*> devices);
+                        std::vector<DeviceHandle*> devices, Placements arguments,
+                        Placements results);
+
+  /// Worked out when it is first asked for.
+  struct Cost {
+    std::mutex mutex;
+    std::vector<abi::Property> properties;
+  };
 
   BuildOptions options;
   /// By replica and then by partition.
@@ -120,13 +151,15 @@ struct ExecutableDescription {
   std::vector<abi::TypeCode> resultTypes;
   std::vector<int64_t> resultDimensions;
   std::vector<size_t> resultRanks;
-  TextList memoryKinds, argumentShardings, resultShardings;
-  std::vector<LayoutHandle> layouts;
-  /// Those of the arguments, then those of the results.
-  std::vector<LayoutHandle*> layoutList;
+  TextList argumentShardings, resultShardings;
+  Placements arguments, results;
+  /// Whether it does next to no arithmetic.
+  bool isTrivial;
+  mutable Cost cost;
 };
 
 class MeshesExecutable;
+class Origin;
 
 struct ExecutableHandle {
   const Program& program() const { return *loaded->program; }
@@ -137,6 +170,7 @@ struct ExecutableHandle {
   std::shared_ptr<const ExecutableDescription> description;
   /// In place of a team, for several meshes.
   std::shared_ptr<const MeshesExecutable> meshes;
+  std::shared_ptr<const Origin> origin;
   std::atomic<bool> deleted = false;
 };
 

@@ -28,6 +28,9 @@ struct Plugin {
     defineBufferFunctions(functions);
     defineExecutableFunctions(functions, shardings.functions);
     defineCallFunctions(own.functions);
+    defineLoadingFunctions(functions, own.functions);
+    defineAnalysisFunctions(functions, own.functions);
+    defineTopologyFunctions(functions);
     defineExplainFunctions(own.functions);
     defineProfileFunctions(own.functions);
     defineWeightFunctions(own.functions);

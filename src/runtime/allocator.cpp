@@ -62,6 +62,12 @@ Result<Block> Allocator::allocate(int64_t bytes) {
   return block;
 }
 
+void Allocator::countForeign(int64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  if (bytes > 0) return record(bytes);
+  statistics_.bytesInUse += bytes;
+}
+
 void Allocator::record(int64_t bytes) {
   statistics_.bytesInUse += bytes;
   statistics_.peakBytesInUse = std::max(statistics_.peakBytesInUse, statistics_.bytesInUse);

@@ -49,6 +49,9 @@ class Allocator {
 
   Result<Block> allocate(int64_t bytes);
 
+  /// Counts memory that it did not allocate as in use, or with a negative size no longer.
+  void countForeign(int64_t bytes);
+
   /// Returns freed memory to the system now.
   void releaseSpares();
 

@@ -5,7 +5,14 @@
 
 namespace meshwright {
 
+Storage::Storage(std::shared_ptr<DeviceMemory> memory, std::shared_ptr<const std::byte> foreign,
+                 int64_t bytes)
+    : memory_(std::move(memory)), bytes_(bytes), foreign_(std::move(foreign)), loans_(1) {
+  memory_->allocator->countForeign(bytes_);
+}
+
 Storage::~Storage() {
+  if (foreign_) memory_->allocator->countForeign(-bytes_);
   if (memory_->budget) memory_->budget->forget(*this);
 }
 

@@ -35,18 +35,23 @@ class Storage {
   Storage(std::shared_ptr<DeviceMemory> memory, int64_t bytes,
           std::shared_ptr<FiledArray> file = nullptr)
       : memory_(std::move(memory)), bytes_(bytes), file_(std::move(file)) {}
+  /// For bytes that are somebody else's, and so are never written. There must be no budget.
+  Storage(std::shared_ptr<DeviceMemory> memory, std::shared_ptr<const std::byte> foreign,
+          int64_t bytes);
   ~Storage();
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
 
   /// Gives it RAM, and reads its file if it has one. Does nothing the second time. The caller holds
   /// the device's mutex, or is the budget.
-  Status allocate() { return block_ ? Status() : allocateAndRead(); }
+  Status allocate() { return block_ || foreign_ ? Status() : allocateAndRead(); }
 
   /// Calls `use` on the bytes. Without a budget they must be allocated.
   Status access(MemoryBudget::Wanted wanted, bool writes, FunctionRef<Status(Place)> use);
 
-  std::byte* data() const { return block_.get(); }
+  std::byte* data() const {
+    return foreign_ ? const_cast<std::byte*>(foreign_.get()) : block_.get();
+  }
   int64_t bytes() const { return bytes_; }
   bool isLent() const { return loans_.load(std::memory_order_acquire) > 0; }
 
@@ -59,6 +64,7 @@ class Storage {
   std::shared_ptr<DeviceMemory> memory_;
   int64_t bytes_;
   Block block_;
+  std::shared_ptr<const std::byte> foreign_;
   std::shared_ptr<FiledArray> file_;
   std::atomic<int> loans_ = 0;
   /// The leases that hold it in RAM, and its place in the budget's order of eviction.

@@ -98,6 +98,11 @@ Result<Buffer> Device::upload(const Shape& shape, const std::byte* source,
   });
 }
 
+Buffer Device::view(const Shape& shape, std::shared_ptr<const std::byte> contents) {
+  return {shape, std::make_shared<Storage>(memory_, std::move(contents), shape.bytes()),
+          Event::succeeded()};
+}
+
 Buffer Device::adopt(const Shape& shape, std::shared_ptr<File> file, int64_t offset) {
   constexpr int64_t kReaderBytes = 16 << 20;
   const std::lock_guard lock(memory_->mutex);

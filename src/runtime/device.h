@@ -74,6 +74,10 @@ class Device {
   Result<Buffer> upload(const Shape& shape, const std::byte* source,
                         std::span<const int64_t> strides);
 
+  /// An array that reads `contents` in place, and is copied if it is donated. They are row-major
+  /// and aligned to `kBufferAlignment`, and the device has no budget.
+  Buffer view(const Shape& shape, std::shared_ptr<const std::byte> contents);
+
   /// An array whose contents are those of `file` from `offset` on. They are read when they are
   /// needed, and the file is never written.
   Buffer adopt(const Shape& shape, std::shared_ptr<File> file, int64_t offset);

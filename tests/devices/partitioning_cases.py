@@ -5,7 +5,6 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from jax import lax
-from jax.experimental.shard_alike import shard_alike
 from jax.sharding import AxisType, Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
@@ -157,7 +156,7 @@ def test_random_numbers_do_not_depend_on_the_mesh(generator, spec):
 
 
 def test_no_device_holds_the_whole_while_axes_move():
-    mesh = jax.sharding.AbstractMesh((4, 2), ("x", "y"))
+    mesh = jax.sharding.AbstractMesh((4, 2), ("x", "y"), (AxisType.Auto,) * 2)
     cube = jax.ShapeDtypeStruct(
         (16, 16, 16), jnp.float32, sharding=NamedSharding(mesh, P("y", None, "x"))
     )
@@ -197,6 +196,7 @@ def test_the_other_axes_of_a_manual_region_still_propagate():
 
 
 def test_shard_alike():
+    shard_alike = pytest.importorskip("jax.experimental.shard_alike").shard_alike
     a = array(SQUARE, "y", "x")
     result = jax.jit(lambda a: shard_alike(a, jnp.ones(SQUARE))[1])(a)
     assert result.sharding.spec == P("y", "x")

@@ -144,6 +144,33 @@ def test_collective(importer, name):
     assert importer.run(serialize(text), X) == [expected.tobytes()]
 
 
+@pytest.mark.parametrize(
+    ("axes", "members"),
+    [
+        (['"y"', '"x"'], [[0, 4, 1, 5, 2, 6, 3, 7]]),
+        (['"y", sub_axis_info = (1)2'], [[0, 2], [1, 3], [4, 6], [5, 7]]),
+    ],
+)
+def test_groups_along_the_axes_of_a_mesh(importer, axes, members):
+    listed = ", ".join(f"#stablehlo.axis_ref<name = {axis}>" for axis in axes)
+    size, rows = len(members[0]), '[<@mesh, [{"x", "y"}, {}]>]'
+    text = f"""module attributes {{mhlo.num_partitions = 8 : i32}} {{
+      sdy.mesh @mesh = <["x"=2, "y"=4]>
+      func.func @main(%a: tensor<8x1xi32>) -> tensor<8x{size}xi32> {{
+        %r = sdy.manual_computation(%a) in_shardings={rows} out_shardings={rows}
+            manual_axes={{"x", "y"}} (%b: tensor<1x1xi32>) {{
+          %g = "stablehlo.all_gather"(%b) {{all_gather_dim = 1, {GLOBAL}, replica_groups =
+              #stablehlo.replica_group_mesh_axes<mesh = @mesh, axes = [{listed}]>}}
+            : (tensor<1x1xi32>) -> tensor<1x{size}xi32>
+          sdy.return %g : tensor<1x{size}xi32>
+        }} : (tensor<8x1xi32>) -> tensor<8x{size}xi32>
+        return %r : tensor<8x{size}xi32>
+    }} }}"""
+    expected = np.int32([group for device in range(8) for group in members if device in group])
+    for source in (text.encode(), serialize(text, "1.17.0")):
+        assert importer.run(source, np.arange(8, dtype="i4")) == [expected.tobytes()]
+
+
 def test_numbers_of_replicas_and_partitions(importer):
     body = """%replica = stablehlo.replica_id : tensor<ui32>
         %partition = stablehlo.partition_id : tensor<ui32>

@@ -167,3 +167,16 @@ ARTIFACTS = sorted(Path(__file__).parents[3].glob("shared/conformance/stablehlo/
 @pytest.mark.parametrize("path", ARTIFACTS, ids=lambda path: path.name)
 def test_public_bytecode_is_read_to_its_end(importer, path):
     assert importer.read(path.read_bytes()).error.startswith("the program has no function named")
+
+
+@pytest.mark.parametrize(
+    ("op", "arguments", "expected"),
+    [
+        ('"stablehlo.fma"(%0, %0, %1)', [[1 + 2**-23], [-1 - 2**-22]], [2**-46]),
+        ('"stablehlo.exp2"(%0)', [[-126, 3, 127]], [2.0**-126, 8, 2.0**127]),
+        ('"stablehlo.log2"(%0)', [[2.0**-126, 8, 2.0**127]], [-126, 3, 127]),
+    ],
+)
+def test_functions_that_are_exact(importer, op, arguments, expected):
+    arguments, expected = list(np.float32(arguments)), np.float32(expected)
+    assert importer.run(program(op, arguments, [expected]), *arguments) == [expected.tobytes()]

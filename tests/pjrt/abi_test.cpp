@@ -123,12 +123,28 @@ TEST(Abi, CallsMatch) {
   EXPECT_CALL_LAYOUT(LoadedDelete, LoadedExecutable_Delete, subject, executable);
   EXPECT_CALL_LAYOUT(LoadedIsDeleted, LoadedExecutable_IsDeleted, answer, is_deleted);
   EXPECT_CALL_LAYOUT(LoadedExecute, LoadedExecutable_Execute, done, device_complete_events);
+  EXPECT_CALL_LAYOUT(ClientTopology, Client_TopologyDescription, answer, topology);
+  EXPECT_CALL_LAYOUT(TopologyPlatformName, TopologyDescription_PlatformName, answer.size,
+                     platform_name_size);
+  EXPECT_CALL_LAYOUT(TopologyPlatformVersion, TopologyDescription_PlatformVersion, answer.size,
+                     platform_version_size);
+  EXPECT_CALL_LAYOUT(TopologyDevices, TopologyDescription_GetDeviceDescriptions, answer.size,
+                     num_descriptions);
+  EXPECT_CALL_LAYOUT(TopologyAttributes, TopologyDescription_Attributes, answer.size,
+                     num_attributes);
+  EXPECT_CALL_LAYOUT(ExecutableFingerprint, Executable_Fingerprint, answer.size,
+                     executable_fingerprint_size);
+  EXPECT_CALL_LAYOUT(ExecutableSerialize, Executable_Serialize, cleanup.release,
+                     serialized_executable_deleter);
+  EXPECT_CALL_LAYOUT(ClientDeserialize, Executable_DeserializeAndLoad, answer, loaded_executable);
 }
 
 TEST(Abi, OtherFieldsMatch) {
   EXPECT_FIELD(Api, Api, minorVersion, pjrt_api_version.minor_version);
   EXPECT_FIELD(Extension, Extension_Base, next, next);
   EXPECT_FIELD(Attribute, NamedValue, integers.size, value_size);
+  EXPECT_FIELD(NumberProperty, NamedValue, value, float_value);
+  EXPECT_FIELD(NumberProperty, NamedValue, count, value_size);
   EXPECT_FIELD(Layout, Buffer_MemoryLayout, minorToMajor.size, tiled.minor_to_major_size);
   EXPECT_FIELD(Layout, Buffer_MemoryLayout, tileRanks.size, tiled.num_tiles);
   EXPECT_FIELD(Layout, Buffer_MemoryLayout, kind, type);

@@ -48,13 +48,6 @@ def test_strided_uploads(view):
     np.testing.assert_array_equal(jax.device_put(x), x, strict=True)
 
 
-def test_an_upload_is_a_copy():
-    source = np.zeros(100_000)
-    x = jax.device_put(source)
-    source[:] = 1
-    assert not np.asarray(x).any()
-
-
 def test_numpy_reads_in_place():
     x = jnp.arange(1000.0)
     view = np.asarray(x)
@@ -89,16 +82,6 @@ def test_memory_statistics_follow_the_arrays():
     assert bytes_in_use() == before
     statistics = jax.devices()[0].memory_stats()
     assert before + 6_000_000 <= statistics["peak_bytes_in_use"] < statistics["bytes_limit"]
-
-
-def test_a_compiled_program_reports_its_memory():
-    function = jax.jit(lambda a, b: (a + jnp.sort(b @ b.T), b.sum()), donate_argnums=0)
-    needs = function.lower(*arrays("float32", (100, 100), (100, 7))).compile().memory_analysis()
-    assert needs.argument_size_in_bytes == 42_800
-    assert needs.output_size_in_bytes == 40_004
-    assert needs.alias_size_in_bytes == 40_000
-    assert needs.temp_size_in_bytes >= 40_000
-    assert needs.generated_code_size_in_bytes > 0
 
 
 def test_a_mesh_of_one_device():

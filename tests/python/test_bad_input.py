@@ -6,7 +6,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from jax.experimental.layout import Format, Layout
 
 
 @pytest.fixture(autouse=True)
@@ -58,11 +57,3 @@ def test_a_failure_after_launch_reaches_whatever_depends_on_it():
             jax.errors.JaxRuntimeError, match=r"RESOURCE_EXHAUSTED.*cannot allocate"
         ):
             wait()
-
-
-def test_another_layout_is_refused():
-
-    x = jnp.ones((2, 3))
-    column_major = Format(Layout(major_to_minor=(1, 0)), x.sharding)
-    with pytest.raises(Exception, match="layout"):
-        jax.jit(lambda x: x + 1, out_shardings=column_major)(x)

@@ -9,12 +9,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from jax.sharding import AbstractMesh, NamedSharding
+from jax.sharding import AbstractMesh, AxisType, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 import meshwright
 
-MESH = AbstractMesh((2, 4), ("x", "y"))
+MESH = AbstractMesh((2, 4), ("x", "y"), (AxisType.Auto, AxisType.Auto))
 
 
 def on(*spec, mesh=MESH):
@@ -222,8 +222,8 @@ def test_terabytes_on_1024_devices_under_another_platform(run_script):
     output = run_script(
         """
         import meshwright
-        from jax.sharding import AbstractMesh, NamedSharding, PartitionSpec as P
-        mesh = AbstractMesh((32, 32), ("x", "y"))
+        from jax.sharding import AbstractMesh, AxisType, NamedSharding, PartitionSpec as P
+        mesh = AbstractMesh((32, 32), ("x", "y"), (AxisType.Auto, AxisType.Auto))
         sharding = NamedSharding(mesh, P("x", "y"))
         w = jax.ShapeDtypeStruct((2**20, 2**20), np.float32, sharding=sharding)
         report = meshwright.explain(jax.jit(lambda w: w - w.mean(), donate_argnums=0), w)

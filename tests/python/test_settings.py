@@ -20,7 +20,7 @@ def compile_afresh():
 
 
 def test_the_versions_agree():
-    assert jax.devices()[0].client.platform_version.endswith("\n" + meshwright.__version__)
+    assert jax.devices()[0].client.platform_version.splitlines()[-1] == meshwright.__version__
 
 
 def test_dump_dir_receives_each_stage(tmp_path):

@@ -4,13 +4,14 @@ Importing the package itself relies on nothing private. A module is imported whe
 a name that a later JAX drops costs one feature and not the whole plugin.
 """
 
-import functools
 import importlib
 import warnings
 
 import jax
 
 PLATFORM = "meshwright"
+
+TESTED_VERSIONS = ("0.10.2", "0.12.2")
 
 # Modules with an `install()` that changes JAX, and what a user goes without if it fails.
 PATCHES = {
@@ -21,18 +22,33 @@ PATCHES = {
     "ffi_targets": "programs cannot call FFI targets or LAPACK",
     "linear_algebra": "QR and other factorisations will fail to compile",
     "callbacks": "callbacks and jax.debug.print will fail to compile",
+    "multiply_add": "lax.fmuladd, and the special functions that use it, will be slow",
+    "asarray": "jnp.asarray will refuse copy=False",
+    "dlpack": "arrays cannot be exchanged through DLPack",
+    "exported": "functions exported for 'cpu' cannot be called",
+    "compilation_cache": "JAX's persistent compilation cache will be off",
+    "compiled_text": "compiled programs will have no as_text()",
+    "lowered_cost": "lowered programs will have no cost_analysis()",
 }
 
 
-@functools.cache
-def install(patch: str) -> None:
-    """Applies one of `PATCHES`, once. Warns if it does not suit this version of JAX."""
-    try:
-        importlib.import_module(f"{__name__}.{patch}").install()
-    except Exception as error:
+_tried: set[str] = set()
+
+
+def install(*patches: str) -> None:
+    """Applies each of these `PATCHES` once, and then warns of those that do not suit this JAX."""
+    failures = {}
+    for patch in patches:
+        if patch in _tried:
+            continue
+        _tried.add(patch)
+        try:
+            importlib.import_module(f"{__name__}.{patch}").install()
+        except Exception as error:
+            failures[patch] = f"{type(error).__name__}: {error}"
+    for patch, cause in failures.items():
         warnings.warn(
-            f"Meshwright could not adapt to jax {jax.__version__}, so {PATCHES[patch]} "
-            f"({type(error).__name__}: {error})",
+            f"Meshwright could not adapt to jax {jax.__version__}, so {PATCHES[patch]} ({cause})",
             RuntimeWarning,
             stacklevel=2,
         )

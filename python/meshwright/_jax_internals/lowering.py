@@ -7,6 +7,7 @@ import jax
 from jax._src.interpreters import mlir, pxla
 from jaxlib import _jax
 from jaxlib.mlir import ir
+from jaxlib.mlir.dialects import stablehlo
 
 from meshwright import _plugin
 from meshwright._jax_internals import PLATFORM, install
@@ -30,9 +31,10 @@ def lower(
         attributes["jax.result_info"].value if "jax.result_info" in attributes else ""
         for attributes in (main.result_attrs if free_results else [])
     ]
+    version = stablehlo.get_smaller_version(bytecode_version, stablehlo.get_current_version())
     return _plugin.Program(
         _jax.mlir.serialize_portable_artifact(
-            mlir.module_to_bytecode(module), bytecode_version, use_mixed_serialization=True
+            mlir.module_to_bytecode(module), version, use_mixed_serialization=True
         ),
         list(zip(argument_names, free_arguments, strict=True)),
         list(zip(result_names, free_results, strict=True)),

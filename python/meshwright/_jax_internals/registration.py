@@ -2,11 +2,12 @@
 
 import atexit
 import sys
+import warnings
 
 import jax
 
 from meshwright import _plugin
-from meshwright._jax_internals import PATCHES, PLATFORM, install
+from meshwright._jax_internals import PATCHES, PLATFORM, TESTED_VERSIONS, install
 
 
 def register_if_selected() -> None:
@@ -22,8 +23,14 @@ def register_if_selected() -> None:
     # Programs and libraries expect `jax.devices("cpu")` to work. The first platform is the default.
     if "cpu" not in platforms:
         jax.config.update("jax_platforms", ",".join([*platforms, "cpu"]))
-    for patch in PATCHES:
-        install(patch)
+    install(*PATCHES)
+    if jax.__version__ not in TESTED_VERSIONS:
+        warnings.warn(
+            f"Meshwright has not been tested with jax {jax.__version__}. If something fails, "
+            f"install one of these versions: {', '.join(TESTED_VERSIONS)}",
+            RuntimeWarning,
+            stacklevel=2,
+        )
 
 
 def _report_uncaught_exception() -> None:

@@ -40,7 +40,10 @@ class SpanningExecutable:
         if jnp.issubdtype(argument.dtype, jax.dtypes.prng_key):
             argument = jax.random.key_data(argument)
         dtype = argument.dtype
-        if dtype not in self._placeholders:
+        # Newer versions of JAX delete every shard of a donated argument.
+        if dtype not in self._placeholders or any(
+            each.is_deleted() for each in self._placeholders[dtype]
+        ):
             empty = np.zeros(0, dtype)
             self._placeholders[dtype] = [jax.device_put(empty, each) for each in self._devices]
         shards = dict(zip(self._devices, self._placeholders[dtype], strict=True))

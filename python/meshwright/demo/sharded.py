@@ -8,7 +8,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.sharding import AbstractMesh, Mesh, NamedSharding, PartitionSpec
+from jax.sharding import AbstractMesh, AxisType, Mesh, NamedSharding, PartitionSpec
 
 import meshwright
 from meshwright.demo.comparison import print_comparison, start_compilers
@@ -93,7 +93,7 @@ def main() -> None:
     print(f"  XLA uses {count_xla_collectives(mesh_of('cpu'))} collectives for the same step.")
 
     print("\n  It needs neither the devices nor the memory to explain a larger one:\n")
-    huge = arguments_on(AbstractMesh((16, 64), AXES), 512)
+    huge = arguments_on(AbstractMesh((16, 64), AXES, (AxisType.Auto, AxisType.Auto)), 512)
     print_report(meshwright.explain(jax.jit(train_step, donate_argnums=0), *huge), sections=1)
 
 

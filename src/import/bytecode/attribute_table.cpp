@@ -128,7 +128,7 @@ Attribute AttributeTable::decodeBuiltinAttribute(Cursor& in) {
 }
 
 Attribute AttributeTable::decodeVhloAttribute(Cursor& in) {
-  switch (static_cast<VhloAttribute>(in.number())) {
+  switch (const auto code = static_cast<VhloAttribute>(in.number())) {
     case VhloAttribute::Alias:
       return readAlias(in, builder_);
     case VhloAttribute::Array:
@@ -157,6 +157,12 @@ Attribute AttributeTable::decodeVhloAttribute(Cursor& in) {
       return readElements(in);
     case VhloAttribute::Transpose:
       return readCase(in, kTransposes);
+    case VhloAttribute::SubAxis:
+    case VhloAttribute::Axis:
+    case VhloAttribute::GroupsAlongAxes:
+    case VhloAttribute::MeshAxis:
+    case VhloAttribute::Mesh:
+      return decodeGroupAttribute(code, in);
     case VhloAttribute::ApiVersion:
     case VhloAttribute::Type:
       break;

@@ -5,6 +5,7 @@
 
 #include <mlir/IR/Builders.h>
 
+#include "import/bytecode/codes.h"
 #include "import/bytecode/cursor.h"
 #include "import/source_program.h"
 #include "import/stored_literal.h"
@@ -45,7 +46,8 @@ class AttributeTable {
 
   mlir::Attribute decodeBuiltinAttribute(Cursor& in);
   mlir::Attribute decodeVhloAttribute(Cursor& in);
-  /// In shardy_attributes.cpp.
+  /// These two are in shardy_attributes.cpp.
+  mlir::Attribute decodeGroupAttribute(bytecode::VhloAttribute code, Cursor& in);
   mlir::Attribute decodeShardyAttribute(Cursor& in);
   Type decodeBuiltinType(Cursor& in);
   Type decodeVhloType(Cursor& in);

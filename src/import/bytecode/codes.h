@@ -39,6 +39,7 @@ enum class VhloAttribute : uint64_t {
   Array = 1, Boolean = 2, ComparisonDirection = 3, ComparisonType = 4, ApiVersion = 5,
   Dictionary = 6, FftType = 7, Float = 8, Integer = 9, Alias = 10, RngAlgorithm = 12,
   RngDistribution = 13, String = 14, Tensor = 15, Transpose = 16, Type = 17,
+  SubAxis = 21, Axis = 22, GroupsAlongAxes = 23, MeshAxis = 24, Mesh = 25,
 };
 
 enum class VhloType : uint64_t {

@@ -70,6 +70,11 @@ llvm::SmallVector<Property, 0> propertiesOf(llvm::StringRef opName) {
        "accumulation_type allow_imprecise_accumulation lhs_batching_dimensions lhs_component_count "
        "lhs_contracting_dimensions lhs_precision_type num_primitive_operations precision_config "
        "rhs_batching_dimensions rhs_component_count rhs_contracting_dimensions rhs_precision_type"},
+      {"vhlo.dot_general_v3",
+       "accumulation_type allow_imprecise_accumulation block_scaling_config "
+       "lhs_batching_dimensions lhs_component_count lhs_contracting_dimensions lhs_precision_type "
+       "num_primitive_operations precision_config rhs_batching_dimensions rhs_component_count "
+       "rhs_contracting_dimensions rhs_precision_type sparsity_config"},
       {"vhlo.dot_v1", "precision_config"},
       {"vhlo.dynamic_broadcast_in_dim_v1",
        "broadcast_dimensions known_expanding_dimensions known_nonexpanding_dimensions"},
@@ -86,6 +91,7 @@ llvm::SmallVector<Property, 0> propertiesOf(llvm::StringRef opName) {
       {"vhlo.dynamic_iota_v1", "iota_dimension"},
       {"vhlo.dynamic_slice_v1", "slice_sizes"},
       {"vhlo.einsum_v1", "einsum_config"},
+      {"vhlo.exp2_v1", "result_accuracy"},
       {"vhlo.exponential_minus_one_v2", "result_accuracy"},
       {"vhlo.exponential_v2", "result_accuracy"},
       {"vhlo.fft_v1", "fft_length fft_type"},
@@ -100,6 +106,7 @@ llvm::SmallVector<Property, 0> propertiesOf(llvm::StringRef opName) {
       {"vhlo.get_tuple_element_v1", "index"},
       {"vhlo.infeed_v1", "infeed_config layout"},
       {"vhlo.iota_v1", "iota_dimension"},
+      {"vhlo.log2_v1", "result_accuracy"},
       {"vhlo.log_plus_one_v2", "result_accuracy"},
       {"vhlo.log_v2", "result_accuracy"},
       {"vhlo.logistic_v2", "result_accuracy"},

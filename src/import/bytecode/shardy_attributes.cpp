@@ -27,6 +27,46 @@ std::string quoted(StringRef name) {
 
 }  // namespace
 
+// StableHLO has borrowed meshes and axes, for groups such as `@"mesh" {"y", "x"}`.
+mlir::Attribute AttributeTable::decodeGroupAttribute(bytecode::VhloAttribute code, Cursor& in) {
+  std::string text;
+  auto write = [&](const std::string& part) {
+    shardyText_ += part.size();
+    if (in.require(shardyText_ <= kMaxShardyText, "the shardings are too long")) text += part;
+  };
+  auto writeList = [&](const char* open, const char* close) {
+    auto items = dyn_cast<mlir::ArrayAttr>(attribute(in));
+    if (!in.require(items && llvm::all_of(items, llvm::IsaPred<mlir::StringAttr>), "expected axes"))
+      return;
+    write(open);
+    llvm::interleave(
+        items.getAsValueRange<mlir::StringAttr>(), [&](StringRef item) { write(item.str()); },
+        [&] { write(", "); });
+    write(close);
+  };
+
+  using enum bytecode::VhloAttribute;
+  if (code == SubAxis) {
+    write(":(" + std::to_string(in.signedNumber()) + ")");
+    write(std::to_string(in.signedNumber()));
+  } else if (code == Axis) {
+    write(quoted(readStringReference(in)));
+    if (in.number() != 0) write(readStringReference(in).str());
+  } else if (code == MeshAxis) {
+    write(quoted(readStringReference(in)) + "=");
+    write(std::to_string(in.signedNumber()));
+  } else if (code == Mesh) {
+    write(kMeshPrefix.str());
+    writeList("[", "]>");
+    in.require(!in.flaggedNumber().second, "unsupported mesh in a collective: it lists devices");
+  } else {
+    StringRef mesh = readStringReference(in);
+    write(mesh.starts_with(kMeshPrefix) ? mesh.str() : "@" + quoted(mesh));
+    writeList(" {", "}");
+  }
+  return builder_.getStringAttr(text);
+}
+
 mlir::Attribute AttributeTable::decodeShardyAttribute(Cursor& in) {
   std::string text;
   auto write = [&](const llvm::Twine& part) {

@@ -21,12 +21,13 @@ Mode modeOf(OpLowering& op, WithChannel meaning) {
 DeviceLists readLists(OpLowering& op, StringRef name) {
   mlir::Attribute attribute = op.source().find(name);
   if (auto text = llvm::dyn_cast_if_present<mlir::StringAttr>(attribute)) {
-    Result<DeviceLists> lists = sharding::parseDeviceLists(text);
+    Result<DeviceLists> lists =
+        sharding::parseDeviceLists(text, op.program().placement().namedMeshes());
     if (!lists.ok()) op.program().fail(op.location(), lists.status().message());
     return lists.ok() ? *std::move(lists) : DeviceLists();
   }
   auto table = llvm::dyn_cast_if_present<mlir::DenseIntElementsAttr>(attribute);
-  // Groups may also be given as axes of a mesh, which says nothing if that has one device.
+  // Groups in a form that no reader knows say nothing if there is one device.
   if (table ? table.empty() : op.program().placement().scope().devices() == 1) return {};
   if (!op.require(table && table.getType().getRank() <= 2 && table.size() <= 4 * kMaxDevices,
                   "a table of devices as " + name)) {

@@ -81,6 +81,7 @@ class Placement {
 
   DeviceScope& scope() { return scope_; }
   int64_t devices() const { return mesh_.size(); }
+  const sharding::Meshes& namedMeshes() const { return meshes_; }
   /// Whether ops built now work on whole tensors, as opposed to the scalars of a reduction's body.
   bool atTensorLevel();
   /// Whether a sharding could have any effect here. If not, it is not even parsed.

@@ -1,7 +1,10 @@
 // Ops that compute each element of the result from the same element of their operands.
+#include <numbers>
+
 #include <llvm/ADT/StringSwitch.h>
 #include <mlir/IR/IRMapping.h>
 
+#include "import/lowering/exact_functions.h"
 #include "import/lowering/rules.h"
 
 namespace meshwright {
@@ -30,6 +33,31 @@ Values lowerReal(OpLowering& op) {
 Values lowerImag(OpLowering& op) {
   if (isComplex(elementOf(op.operand()))) return lowerFunction<Imag>(op);
   return {op.splatLike(op.operand(), 0)};
+}
+
+Values lowerFma(OpLowering& op) {
+  if (!op.require(isFloat(elementOf(op.operand())) && llvm::all_equal(op.operands().getTypes()),
+                  "floats of one type"))
+    return {};
+  return {fusedMultiplyAdd(op, op.operand(0), op.operand(1), op.operand(2))};
+}
+
+/// Part by part, so that an infinite one does not spoil the other.
+Value scaleComplex(OpLowering& op, Value input, double factor) {
+  const Term z(op, input);
+  return (z.apply(Real) * factor).apply(Complex, z.apply(Imag) * factor).value();
+}
+
+Values lowerExp2(OpLowering& op) {
+  if (isFloat(elementOf(op.operand()))) return {exponentialBase2(op, op.operand())};
+  if (!op.require(isComplex(elementOf(op.operand())), "floats or complex numbers")) return {};
+  return {op.apply(Exp, scaleComplex(op, op.operand(), std::numbers::ln2))};
+}
+
+Values lowerLog2(OpLowering& op) {
+  if (isFloat(elementOf(op.operand()))) return {logarithmBase2(op, op.operand())};
+  if (!op.require(isComplex(elementOf(op.operand())), "floats or complex numbers")) return {};
+  return {scaleComplex(op, op.apply(Log, op.operand()), std::numbers::log2e)};
 }
 
 Values lowerSelect(OpLowering& op) {
@@ -124,12 +152,15 @@ constexpr Rule kRules[] = {
     {"cosine", lowerFunction<Cos>, 1},
     {"count_leading_zeros", lowerFunction<Clz>, 1},
     {"divide", lowerFunction<Div>, 2},
+    {"exp2", lowerExp2, 1},
     {"exponential", lowerFunction<Exp>, 1},
     {"exponential_minus_one", lowerFunction<Expm1>, 1},
     {"floor", lowerFunction<Floor>, 1},
+    {"fma", lowerFma, 3},
     {"imag", lowerImag, 1},
     {"is_finite", lowerFunction<IsFinite>, 1},
     {"log", lowerFunction<Log>, 1},
+    {"log2", lowerLog2, 1},
     {"log_plus_one", lowerFunction<Log1p>, 1},
     {"logistic", lowerFunction<Logistic>, 1},
     {"map", lowerMap, atLeast(1), 1, 1},

@@ -143,8 +143,8 @@ void Parser::tiles(Sharding& sharding) {
   sharding.mesh = std::make_shared<NamedMesh>(std::move(mesh));
 }
 
-// {{0,1},{2,3}}, [2,2]<=[4], or mesh['x'=2,'y'=2] {'y'}
-DeviceLists Parser::deviceLists() {
+// {{0,1},{2,3}}, [2,2]<=[4], mesh['x'=2,'y'=2] {'y'}, or @mesh {"y"}
+DeviceLists Parser::deviceLists(const Meshes& meshes) {
   DeviceLists lists;
   if (in_.peek() == '{') {
     in_.list("{", "}", [&] {
@@ -155,8 +155,12 @@ DeviceLists Parser::deviceLists() {
   }
   NamedMesh mesh;
   Axes along;
-  if (in_.acceptWord("mesh")) {
-    mesh = hloMesh();
+  if (in_.peek() != '[') {
+    if (in_.acceptWord("mesh")) {
+      mesh = hloMesh();
+    } else if (const auto named = meshOrSymbol(meshes)) {
+      mesh = *named;
+    }
     in_.list("{", "}", [&] { along = joined(along, {axis(mesh)}); });
   } else {
     in_.expect("[");

@@ -129,6 +129,13 @@ NamedMesh Parser::shardyMesh() {
   return mesh;
 }
 
+std::shared_ptr<const NamedMesh> Parser::meshOrSymbol(const Meshes& meshes) {
+  if (in_.peek() != '@') return std::make_shared<NamedMesh>(shardyMesh());
+  const std::string symbol = in_.symbol();
+  if (!meshes.contains(symbol)) in_.fail("there is no mesh named '" + symbol + "'");
+  return meshes.lookup(symbol);
+}
+
 Meshes Parser::meshes(StringRef name) {
   Meshes meshes;
   auto define = [&](StringRef key) { meshes[key] = std::make_shared<NamedMesh>(shardyMesh()); };

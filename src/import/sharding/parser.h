@@ -26,7 +26,7 @@ class Parser {
   std::vector<Sharding> shardyShardings(const Meshes& meshes);
   // In hlo_syntax.cpp.
   std::vector<Sharding> hloShardings();
-  DeviceLists deviceLists();
+  DeviceLists deviceLists(const Meshes& meshes);
 
  private:
   Status finish();
@@ -36,6 +36,8 @@ class Parser {
   std::vector<int64_t> numbers();
   NamedMesh meshAxes();
   NamedMesh shardyMesh();
+  /// By its symbol, or written in place. May be null after a fault.
+  std::shared_ptr<const NamedMesh> meshOrSymbol(const Meshes& meshes);
   /// Each sets the order of `mesh`, which has its axes, from what follows.
   void iotaOrder(NamedMesh& mesh);
   void listedOrder(NamedMesh& mesh, std::vector<int64_t> devices);

@@ -22,13 +22,7 @@ Sharding Parser::shardySharding(const Meshes& meshes) {
   Sharding sharding;
   in_.accept("#sdy.sharding");
   in_.expect("<");
-  if (in_.peek() == '@') {
-    const std::string symbol = in_.symbol();
-    sharding.mesh = meshes.lookup(symbol);
-    if (!sharding.mesh) in_.fail("there is no mesh named '" + symbol + "'");
-  } else {
-    sharding.mesh = std::make_shared<NamedMesh>(shardyMesh());
-  }
+  sharding.mesh = meshOrSymbol(meshes);
   in_.expect(",");
   if (in_.ok()) dimensionsAndAxes(sharding);
   in_.expect(">");

@@ -30,9 +30,9 @@ Result<Axes> parseManualAxes(StringRef text, const NamedMesh& mesh) {
   return parser.finish(parser.manualAxes(mesh));
 }
 
-Result<DeviceLists> parseDeviceLists(StringRef text) {
+Result<DeviceLists> parseDeviceLists(StringRef text, const Meshes& meshes) {
   Parser parser(text);
-  return parser.finish(parser.deviceLists());
+  return parser.finish(parser.deviceLists(meshes));
 }
 
 Dimensions unspecifiedDimensionsIn(StringRef configuration) {

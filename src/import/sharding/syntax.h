@@ -51,8 +51,8 @@ struct Sharding {
 Result<std::vector<Sharding>> parseShardings(StringRef text, const Meshes& meshes);
 Result<Meshes> parseMeshes(const SourceMesh& source);
 Result<Axes> parseManualAxes(StringRef text, const NamedMesh& mesh);
-/// HLO's `replica_groups` or `source_target_pairs`.
-Result<DeviceLists> parseDeviceLists(StringRef text);
+/// HLO's `replica_groups` or `source_target_pairs`, or one of Shardy's meshes and some of its axes.
+Result<DeviceLists> parseDeviceLists(StringRef text, const Meshes& meshes);
 
 /// The dimensions that `unspecified_dims=[0,1]` leaves open, in the configuration of a custom call.
 Dimensions unspecifiedDimensionsIn(StringRef configuration);

@@ -1,5 +1,6 @@
 #include "import/text/attribute_parser.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "import/text/literals.h"
@@ -8,6 +9,38 @@ namespace meshwright::text {
 
 using llvm::Twine;
 using mlir::Attribute;
+
+namespace {
+
+/// Respells `<mesh = @m, axes = [#stablehlo.axis_ref<name = "y">]>` as `@m {"y"}`. Takes nothing
+/// if the mesh is not a symbol.
+std::optional<std::string> groupsAlongAxes(Scanner& in) {
+  const size_t start = in.offset();
+  if (!in.accept("<") || !in.acceptWord("mesh") || !in.accept("=") || in.peek() != '@') {
+    in.seek(start);
+    return std::nullopt;
+  }
+  const size_t symbol = in.offset();
+  in.symbol();
+  const std::string mesh = in.source().slice(symbol, in.offset()).str();
+  for (StringRef token : {",", "axes", "="}) in.expect(token);
+  SmallVector<std::string> axes;
+  in.list("[", "]", [&] {
+    for (StringRef token : {"#stablehlo.axis_ref", "<", "name", "="}) in.expect(token);
+    axes.push_back(("\"" + in.rawString() + "\"").str());
+    if (in.accept(",")) {
+      for (StringRef token : {"sub_axis_info", "=", "("}) in.expect(token);
+      axes.back() += ":(" + std::to_string(in.digits()) + ")";
+      in.expect(")");
+      axes.back() += std::to_string(in.digits());
+    }
+    in.expect(">");
+  });
+  in.expect(">");
+  return mesh + " {" + llvm::join(axes, ", ") + "}";
+}
+
+}  // namespace
 
 Attribute AttributeParser::attribute() {
   llvm::SaveAndRestore deeper(depth_, depth_ + 1);
@@ -213,6 +246,10 @@ Attribute AttributeParser::dialectAttribute() {
                                        "output_operand_alias", "ragged_dot", "scatter"},
                                       kind)) {
       return fieldsOf(kind);
+    }
+    if (kind == "replica_group_mesh_axes") {
+      if (std::optional<std::string> groups = groupsAlongAxes(in_))
+        return builder_.getStringAttr(*groups);
     }
     if (kind.empty()) {
       in_.expect("<");
