@@ -14,6 +14,11 @@ Values removeEmptyTensors(Operation* op, TensorBuilder& build);
 /// Computes in a type that there are kernels for, with conversions around.
 Values legalizeElementTypes(Operation* op, TensorBuilder& build);
 
+// serial_folds.cpp
+bool canFoldSerially(Operation* op);
+/// A loop that runs the op's body, whatever that holds, once for each element.
+Values foldSerially(Operation* op, TensorBuilder& build);
+
 // complex_numbers.cpp
 Value expandComplex(PointwiseOp op, TensorBuilder& build);
 

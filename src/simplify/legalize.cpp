@@ -42,6 +42,7 @@ LogicalResult legalizeElementRegions(Operation* op) {
     RegionFlattener().run(region);
     PassContext unlimited;
     simplifyRegion(region, unlimited);
+    if (canFoldSerially(op)) continue;
     for (Operation& inner : region.front().without_terminator()) {
       if (isScalarArithmetic(inner)) continue;
       return mlir::emitError(inner.getLoc())
@@ -56,6 +57,8 @@ class Legalizer : public Sweep {
   Values rewrite(Operation* op, TensorBuilder& build) override {
     if (op->getNumResults() == 0 || isa<ConstantOp, WhileOp, CaseOp>(op)) return {};
     if (hasEmptyTensor(op)) return removeEmptyTensors(op, build);
+    if (canFoldSerially(op) && !isScalarArithmetic(op->getRegion(0)))
+      return foldSerially(op, build);
     auto pointwise = dyn_cast<PointwiseOp>(op);
     if (!pointwise) return legalizeElementTypes(op, build);
     if (!isComplex(elementOf(pointwise)) && !isComplex(elementOf(op->getOperand(0)))) return {};

@@ -136,6 +136,7 @@ Values simplify(ReduceOp op, TensorBuilder& build) {
 Value simplify(ReduceWindowOp op, TensorBuilder& build) {
   Value input = op.getInputs()[0];
   if (op.getNumResults() != 1 || shapeOf(input) != shapeOf(op.getResult(0))) return {};
+  if (!isScalarArithmetic(op.getBody())) return {};
   for (ArrayRef<int64_t> steps :
        {op.getStrides(), op.getInputDilations(), op.getWindowDilations()}) {
     if (!longDimensionsOf(steps).empty()) return {};
