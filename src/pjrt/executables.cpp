@@ -8,6 +8,7 @@
 #include "pjrt/origin.h"
 #include "pjrt/several_meshes.h"
 #include "pjrt/shardings.h"
+#include "runtime/calls/embedder.h"
 #include "runtime/device_orders.h"
 #include "runtime/schedule.h"
 #include "support/binary.h"
@@ -53,7 +54,10 @@ void handOut(abi::LoadedExecute& call, size_t device, std::vector<Buffer> result
 
 /// Users expect what a callback prints or raises at the call, as on XLA's CPU back end.
 Status awaitCallbacks(const ExecutableHandle& executable, const Event& done) {
-  return hasCallbacks(executable.program()) ? done.wait() : Status();
+  if (!hasCallbacks(executable.program())) return {};
+  const Status& outcome = done.wait();
+  haltIfAbandoned();
+  return outcome;
 }
 
 Status launch(abi::LoadedExecute& call) {

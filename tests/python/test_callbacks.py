@@ -183,13 +183,7 @@ def test_exit_with_callbacks_in_flight(run_script):
             body = lambda y: (jax.debug.callback(slow, y), y)[1]
             return jax.lax.while_loop(lambda y: y > 0, body, x)
 
-        def work():
-            try:
-                jax.jit(forever)(1)
-            except jax.errors.JaxRuntimeError:
-                pass
-
-        threading.Thread(target=work, daemon=True).start()
+        threading.Thread(target=jax.jit(forever), args=(1,), daemon=True).start()
         started.wait()
         jax.debug.print("{}", jax.device_put(5, jax.devices()[1]) + 0)
     """

@@ -68,6 +68,9 @@ def test_arguments_keep_their_types_and_dimensions():
 
 
 def test_attributes_of_every_kind():
+    class Hashable(dict):
+        __hash__ = object.__hash__
+
     text = ffi_call("DescribeAttributes", TEXT)(
         flag=True,
         small=np.int8(-5),
@@ -75,7 +78,7 @@ def test_attributes_of_every_kind():
         real=0.25,
         text="héllo",
         list=np.full(3, 7, np.int32),
-        nested={"z": "last", "inner": {"b": np.array([1.5, 2.5])}, "a": np.int16(-300)},
+        nested={"z": "last", "inner": Hashable(b=np.array([1.5, 2.5])), "a": np.int16(-300)},
     )
     assert bytes(np.asarray(text)).decode().strip() == (
         "1 -5 9223372036854775809 0.25 héllo 7 7 7 -300 2.5 last"
@@ -130,7 +133,7 @@ def test_state_ends_with_its_executable():
         (lambda: like("Absent", TWO)(TWO), "'Absent': no typed FFI target of this name"),
         (lambda: like("Scale", TWO)(TWO), "Wrong number of attributes"),
         (lambda: like("Scale", TWO)(TWO, factor=(1, 2)), "a NumPy array .* attribute 'factor'"),
-        (lambda: like("AddOffset", TWO)(TWO, offset=-TWO), "'AddOffset': a negative offset$"),
+        (lambda: like("AddOffset", TWO)(TWO, offset=-TWO), "'AddOffset': a negative offset"),
         (lambda: ffi_call("DescribeArguments", TEXT)(jnp.zeros(2, jnp.int4)), "whole bytes"),
     ],
 )

@@ -24,7 +24,8 @@ _BY_LAPACK = (
     "tridiagonal_solve",
 )
 
-_LARGEST_COMPILED_LU = 4
+# Up to this order, JAX's loop of rank-one updates compiles to faster code, alone or in a batch.
+_LARGEST_COMPILED_LU = 16
 
 
 def install() -> None:

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <pthread.h>
+#include <unistd.h>
 
 namespace meshwright {
 namespace {
@@ -16,6 +17,7 @@ std::atomic<bool> present = false;
 std::atomic<int> visits = 0;
 thread_local int ownVisits = 0;
 thread_local bool inCallback = false;
+thread_local bool isDismisser = false;
 
 /// Runs `body`, unless there is no embedder to run it in.
 template <typename Body>
@@ -42,8 +44,13 @@ void setEmbedder(const Embedder& embedder) {
 }
 
 void dismissEmbedder() {
+  isDismisser = true;
   present = false;
   for (int seen = visits; seen > ownVisits; seen = visits) visits.wait(seen);
+}
+
+void haltIfAbandoned() {
+  while (!present && !isDismisser) pause();
 }
 
 bool hasEmbedder() { return present; }

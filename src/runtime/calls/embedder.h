@@ -37,6 +37,10 @@ void setEmbedder(const Embedder& embedder);
 /// Makes later calls fail, and waits for those under way.
 void dismissEmbedder();
 
+/// Never returns if another thread has dismissed the embedder. Python ends a thread that comes back
+/// to it then, by unwinding through frames that do not allow it.
+void haltIfAbandoned();
+
 bool hasEmbedder();
 std::optional<ffi::Handlers> findTarget(std::string_view name);
 /// Null if the type is unknown.
