@@ -3,6 +3,7 @@
 #include "ir/causes.h"
 #include "runtime/calls/external_call.h"
 #include "shard/families.h"
+#include "simplify/building.h"
 
 namespace meshwright::shard {
 namespace {
@@ -73,6 +74,25 @@ Values buildCallOnOneDevice(ExternalCallOp op, LocalOp& local, int64_t devices) 
                                  nullptr, /*batch_rank=*/0, /*piecewise=*/false, nullptr);
   }
   return results;
+}
+
+bool inspectsLayout(Operation* op) {
+  auto call = dyn_cast<ExternalCallOp>(op);
+  return call && call.getPiecewise() && call.getConfig().contains("inspects") &&
+         call.getNumOperands() == 1 && call.getNumResults() == 0;
+}
+
+void buildInspection(TensorBuilder& build, ExternalCallOp op, const Layout& layout,
+                     int64_t devices) {
+  SmallVector<int64_t> shards;
+  for (int64_t device = 0; device < devices; ++device) {
+    for (const DimensionLayout& dimension : layout.dimensions)
+      shards.push_back(coordinateOf(dimension.axes, device));
+  }
+  auto type =
+      RankedTensorType::get({devices, std::ssize(layout.dimensions)}, build.ops().getI64Type());
+  Value table = build.constant(mlir::DenseElementsAttr::get(type, ArrayRef(shards)));
+  cast<ExternalCallOp>(rebuild(build, op, table, {})).removeOrdersAttr();
 }
 
 }  // namespace meshwright::shard

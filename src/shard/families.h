@@ -83,6 +83,11 @@ Values emit(FftOp op, LocalOp& local);
 void amend(ExternalCallOp op, Rule& rule);
 /// For a call that names a device. The others get its results from that.
 Values buildCallOnOneDevice(ExternalCallOp op, LocalOp& local, int64_t devices);
+/// Whether `op` is a callback that asks for the layout of its input, in place of its elements.
+bool inspectsLayout(Operation* op);
+/// Passes it a row for each device, with the number of its shard along each dimension.
+void buildInspection(TensorBuilder& build, ExternalCallOp op, const Layout& layout,
+                     int64_t devices);
 
 // lookups.cpp
 void amend(DynamicSliceOp op, Rule& rule);

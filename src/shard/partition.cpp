@@ -129,6 +129,8 @@ class Partitioner {
           .Case<ConstrainOp, WhileOp, CaseOp, ManualOp>([&](auto typed) { add(typed); })
           .Case<SendOp, ReceiveOp>(
               [&](auto typed) { op.hasAttr(kEndsAttribute) ? add(typed) : addDivided(&op); })
+          .Case(
+              [&](ExternalCallOp call) { inspectsLayout(call) ? inspect(call) : addDivided(call); })
           .Default([&](Operation* other) { addDivided(other); });
     }
   }
@@ -181,6 +183,12 @@ class Partitioner {
     define(result, restoreElements(build, local, elementOf(result)), layout);
     if (local != made.local && made.holding.layout.unreduced.empty())
       versions_[result].push_back(std::move(made));
+  }
+
+  void inspect(ExternalCallOp op) {
+    TensorBuilder build(builder_, op.getLoc());
+    buildInspection(build, op, versions_.at(op.getOperand(0)).front().holding.layout,
+                    scope_.devices);
   }
 
   void add(ConstrainOp op) {

@@ -90,6 +90,22 @@ def test_a_partitioned_callback_gets_shards():
     assert sorted(spy) == [[shard.tolist()] for shard in WHOLE.reshape(4, 2, 3)]
 
 
+@pytest.mark.parametrize("spec", [P(), P("a"), P(None, "b"), P("b", "a"), P(("b", "a"))])
+def test_inspection_reports_the_layout_once(spec):
+    sharding, seen = NamedSharding(Mesh(DEVICES.reshape(2, 2), ("a", "b")), spec), []
+
+    @jax.jit
+    def program(x):
+        jax.debug.inspect_array_sharding(x + 1, callback=seen.append)
+        jax.debug.inspect_array_sharding(x.sum(), callback=seen.append)
+        return x
+
+    program(program(jax.device_put(np.ones((4, 4)), sharding)))
+    assert len(seen) == 2
+    assert seen[0].is_equivalent_to(sharding, 2)
+    assert seen[1].is_fully_replicated
+
+
 def test_an_exception_on_one_device_stops_all():
     def refuse(x):
         if x[0, 0] == 12:

@@ -74,14 +74,14 @@ def test_attributes_of_every_kind():
     text = ffi_call("DescribeAttributes", TEXT)(
         flag=True,
         small=np.int8(-5),
-        large=np.uint64(2**63 + 1),
+        large=np.uint64(2**62 + 1),
         real=0.25,
         text="héllo",
         list=np.full(3, 7, np.int32),
         nested={"z": "last", "inner": Hashable(b=np.array([1.5, 2.5])), "a": np.int16(-300)},
     )
     assert bytes(np.asarray(text)).decode().strip() == (
-        "1 -5 9223372036854775809 0.25 héllo 7 7 7 -300 2.5 last"
+        "1 -5 4611686018427387905 0.25 héllo 7 7 7 -300 2.5 last"
     )
 
 

@@ -22,6 +22,7 @@ PATCHES = {
     "ffi_targets": "programs cannot call FFI targets or LAPACK",
     "linear_algebra": "QR and other factorisations will fail to compile",
     "callbacks": "callbacks and jax.debug.print will fail to compile",
+    "sharding_inspection": "jax.debug.inspect_array_sharding will fail to compile",
     "multiply_add": "lax.fmuladd, and the special functions that use it, will be slow",
     "asarray": "jnp.asarray will refuse copy=False",
     "dlpack": "arrays cannot be exchanged through DLPack",

@@ -12,12 +12,21 @@ from jaxlib.mlir.dialects import stablehlo
 from meshwright import _plugin
 from meshwright._jax_internals import PLATFORM, install
 
+_PATCHES_OF_LOWERING = (
+    "donation",
+    "cpu_rules",
+    "ffi_targets",
+    "linear_algebra",
+    "callbacks",
+    "sharding_inspection",
+)
+
 
 def lower(
     fn: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any], bytecode_version: str
 ) -> _plugin.Program:
     """What JAX would give the plugin to compile for this call, whichever devices it has."""
-    for patch in ("donation", "cpu_rules", "ffi_targets", "linear_algebra", "callbacks"):
+    for patch in _PATCHES_OF_LOWERING:
         install(patch)
     jitted: Any = fn if isinstance(fn, jax.stages.Wrapped) else jax.jit(fn)
     lowered = jitted.trace(*args, **kwargs).lower(lowering_platforms=(PLATFORM,))
