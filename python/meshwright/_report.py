@@ -1,7 +1,9 @@
 """What `explain` returns. docs/explain.md defines each field."""
 
 import json
+import os
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 
@@ -52,6 +54,10 @@ class _Step:
 class Kernel(_Step):
     ops: tuple[str, ...]
     sources: tuple[Source, ...]
+    operations: int
+    """The arithmetic of one execution."""
+    bytes: int
+    """What one execution must read and write at the least."""
 
 
 @dataclass(frozen=True)
@@ -148,9 +154,12 @@ class Mesh:
 
 
 class Report:
-    """What the compiler decided for a function. It prints as tables."""
+    """What the compiler decided for a function. It prints as tables, and a notebook draws it."""
 
-    def __init__(self, document: str, brief_text: str, complete_text: str) -> None:
+    def __init__(
+        self, document: str, brief_text: str, complete_text: str, element: str, page: str
+    ) -> None:
+        self._element, self._page = element, page
         self._document, self._texts = document, (brief_text, complete_text)
         fields = json.loads(document)
         self.name: str = fields["name"]
@@ -180,6 +189,15 @@ class Report:
     def to_json(self) -> str:
         """What `meshwright explain --json` prints."""
         return self._document
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
+        """A web page that needs no other file. It is also written to `path`, if that is given."""
+        if path is not None:
+            Path(path).write_text(self._page, encoding="utf-8")
+        return self._page
+
+    def _repr_html_(self) -> str:
+        return self._element
 
     def __repr__(self) -> str:
         return self.to_text()

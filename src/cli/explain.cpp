@@ -11,6 +11,9 @@ namespace meshwright::cli {
 namespace {
 
 Flag jsonFlag() { return {"json", 0, "", "Prints the whole report as JSON"}; }
+Flag htmlFlag() {
+  return {"html", 0, "", "Prints the report as a web page that needs no other file"};
+}
 Flag allFlag() { return {"all", 0, "", "Prints every row of the tables, not just the largest"}; }
 
 Result<Report> reportOn(const Invocation& invocation) {
@@ -27,11 +30,16 @@ Result<Report> reportOn(const Invocation& invocation) {
 }
 
 Status printReport(const Invocation& invocation) {
+  if (invocation.operands.size() == 2 && invocation.has(htmlFlag()))
+    return usageError(explainCommand(), "name one program; to save the page, write --html > FILE");
   if (invocation.operands.size() != 1) return usageError(explainCommand(), "name one program");
+  if (invocation.has(jsonFlag()) && invocation.has(htmlFlag()))
+    return usageError(explainCommand(), "give --json or --html, not both");
   const Result<Report> report = reportOn(invocation);
   if (!report.ok()) return report.status();
-  std::cout << (invocation.has(jsonFlag()) ? toJson(*report)
-                                           : toText(*report, invocation.has(allFlag())));
+  std::cout << (invocation.has(jsonFlag())   ? toJson(*report)
+                : invocation.has(htmlFlag()) ? toHtmlPage(*report)
+                                             : toText(*report, invocation.has(allFlag())));
   return {};
 }
 
@@ -48,9 +56,11 @@ Nothing is run or allocated, so the mesh and the arrays may have any size.
 
 Examples:
   meshwright explain model.mlir
+  meshwright explain model.mlir --html > model.html
   meshwright explain model.mlir --mesh x=32,y=32 --layout 0=x,- --layout 1=-,y
 )",
-          .flags = withModelFlags({jsonFlag(), allFlag(), meshFlag(), layoutFlag(), shapeFlag()}),
+          .flags = withModelFlags(
+              {jsonFlag(), htmlFlag(), allFlag(), meshFlag(), layoutFlag(), shapeFlag()}),
           .run = printReport};
 }
 

@@ -64,10 +64,13 @@ void describeMeshes(ArrayRef<FuncOp> functions, PassContext& context, const Arra
     part.memory = own.memory;
     if (own.memory.peakBytes() >= report.memory.peakBytes())
       std::tie(report.mesh, report.memory) = std::tie(own.mesh, own.memory);
-    for (mlir::Attribute each : schedules ? schedules.getValue() : ArrayRef<mlir::Attribute>()) {
-      auto pair = cast<mlir::ArrayAttr>(each);
-      if (devicesOf(cast<MeshAttr>(pair[0]).getValue()) == devicesOf(part.mesh))
-        part.schedules.push_back(cast<mlir::StringAttr>(pair[1]).str());
+  }
+  for (mlir::Attribute each : schedules ? schedules.getValue() : ArrayRef<mlir::Attribute>()) {
+    auto pair = cast<mlir::ArrayAttr>(each);
+    for (auto [mesh, part] : llvm::enumerate(report.meshes)) {
+      if (devicesOf(cast<MeshAttr>(pair[0]).getValue()) != devicesOf(part.mesh)) continue;
+      part.schedules.push_back(cast<mlir::StringAttr>(pair[1]).str());
+      report.stages.push_back({mesh, part.schedules.back()});
     }
   }
 }

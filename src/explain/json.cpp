@@ -97,6 +97,8 @@ class JsonWriter {
       writeStepFields(kernel);
       field("ops", kernel.ops);
       field("sources", kernel.sources);
+      field("operations", kernel.operations);
+      field("bytes", kernel.bytes);
     });
   }
 

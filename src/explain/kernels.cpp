@@ -1,7 +1,7 @@
 // What each kernel computes.
 #include <set>
 
-#include "cluster/block_graph.h"
+#include "codegen/step_notes.h"
 #include "driver/diagnostics.h"
 #include "explain/sections.h"
 #include "explain/vocabulary.h"
@@ -20,6 +20,7 @@ Report::Kernel describeCopies(const PlannedStep& step, const BufferPlan& plan) {
     Value value = sources.lookup(function ? copy.to : copy.from);
     kernel.inputs.push_back(value ? toShape(value.getType())
                                   : Shape{ElementType::U8, {plan.buffers[copy.to].bytes}});
+    kernel.bytes += 2 * plan.buffers[copy.to].bytes;
   }
   kernel.results = kernel.inputs;
   Operation* place = isa<YieldOp>(step.op) ? step.op->getParentOp() : step.op;
@@ -34,12 +35,11 @@ Report::Kernel describeKernel(const PlannedStep& step, const BufferPlan& plan) {
   if (step.copies) {
     kernel = describeCopies(step, plan);
   } else {
-    kernel = {{step.when}, kindOfKernel(step.op).str()};
-    kernel.inputs = shapesOf(valuesUsedBy(step.op));
-    kernel.results = shapesOf(step.op->getResults());
+    const StepNote note = noteOn(step.op);
+    kernel = {{step.when},  note.kind, note.ops,        note.inputs,
+              note.results, {},        note.operations, note.bytes};
     std::set<std::pair<std::string, unsigned>> lines;
     for (Operation* op : tellingOpsOf(step.op)) {
-      kernel.ops.push_back(nameOf(op).str());
       SourceLine source = sourceLineOf(op->getLoc());
       if (lines.emplace(source.file, source.line).second) kernel.sources.push_back(source);
     }

@@ -13,7 +13,8 @@ namespace {
 Report::Array describe(const ShardedShape& array, const Mesh& mesh) {
   Report::Array described = {.shape = array.global,
                              .shard = shardShapeOf(array),
-                             .unreduced = namesOf(array.layout.unreduced, mesh)};
+                             .unreduced = namesOf(array.layout.unreduced, mesh),
+                             .placement = array.layout};
   for (const DimensionLayout& dimension : array.layout.dimensions)
     described.layout.push_back(namesOf(dimension.axes, mesh));
   return described;

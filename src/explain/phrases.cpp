@@ -12,13 +12,17 @@ std::string counted(size_t count, const std::string& noun) {
   return (count == 0 ? "no" : std::to_string(count)) + " " + noun + (count == 1 ? "" : "s");
 }
 
+std::string repeated(size_t count, const std::string& word) {
+  return count > 1 ? std::to_string(count) + " x " + word : word;
+}
+
 std::string summarize(const Words& words, size_t most) {
   llvm::MapVector<llvm::StringRef, int> counts;
   for (const std::string& word : words) ++counts[word];
   Words parts;
   size_t left = words.size();
   for (auto [word, count] : counts.getArrayRef().take_front(most)) {
-    parts.push_back((count > 1 ? std::to_string(count) + " x " : "") + word.str());
+    parts.push_back(repeated(count, word.str()));
     left -= count;
   }
   return llvm::join(parts, ", ") + (left > 0 ? " +" + std::to_string(left) : "");

@@ -14,6 +14,9 @@ using Words = std::vector<std::string>;
 /// For example `no kernels` or `1 kernel`.
 std::string counted(size_t count, const std::string& noun);
 
+/// For example `dot` or `3 x dot`.
+std::string repeated(size_t count, const std::string& word);
+
 /// Equal words in one place, with their count, and no more than `most` of those.
 std::string summarize(const Words& words, size_t most);
 std::string summarize(const std::vector<Shape>& shapes, size_t most);

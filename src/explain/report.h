@@ -27,6 +27,8 @@ struct Report {
     SourceLine source;
     /// A position in `meshes`, or 0 if there are none.
     size_t mesh = 0;
+    /// What `layout` and `unreduced` name.
+    Layout placement;
   };
 
   /// When something runs.
@@ -46,6 +48,8 @@ struct Report {
     /// Those of one device, as are all shapes below.
     std::vector<Shape> inputs, results;
     std::vector<SourceLine> sources;
+    /// The arithmetic of one execution, and what it must read and write at the least.
+    int64_t operations = 0, bytes = 0;
   };
 
   struct Cause {
@@ -114,8 +118,15 @@ struct Report {
     Memory memory;
     /// Its sends and receives among its other steps.
     std::string order;
-    /// For each stage of a pipeline that it runs, the order of that stage's microbatches.
+    /// The orders of those `stages` that it runs.
     std::vector<std::string> schedules;
+  };
+
+  /// Of a pipeline.
+  struct Stage {
+    size_t mesh = 0;
+    /// That of its microbatches.
+    std::string order;
   };
 
   int64_t devices() const;
@@ -125,6 +136,8 @@ struct Report {
   Mesh mesh;
   /// Empty unless the program puts values on meshes.
   std::vector<Part> meshes;
+  /// First to last, and pipeline after pipeline.
+  std::vector<Stage> stages;
   std::vector<Transfer> transfers;
   std::vector<Array> arguments, results, values;
   std::vector<Kernel> kernels;

@@ -4,8 +4,8 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "explain/phrases.h"
 #include "explain/render.h"
+#include "explain/report_phrases.h"
 #include "explain/table.h"
 #include "layout/mesh_devices.h"
 #include "support/byte_size.h"
@@ -23,14 +23,6 @@ int64_t bytesOf(const std::vector<Shape>& shapes) {
   return bytes;
 }
 
-std::string braced(const Words& axes) { return "{" + llvm::join(axes, ", ") + "}"; }
-
-/// As reasons spell it, and `--layout` takes it.
-std::string layoutOf(const Report::Array& array) {
-  return "[" + llvm::join(llvm::map_range(array.layout, braced), ", ") + "]" +
-         (array.unreduced.empty() ? "" : " unreduced=" + braced(array.unreduced));
-}
-
 /// One line of bars, each the highest of its share of the steps.
 std::string plot(llvm::ArrayRef<int64_t> timeline) {
   constexpr size_t kMostBars = 60;
@@ -45,18 +37,6 @@ std::string plot(llvm::ArrayRef<int64_t> timeline) {
     timeline = timeline.drop_front(steps);
   }
   return text + "  up to " + formatBytes(peak);
-}
-
-/// Empty for once.
-std::string timesOf(const Report::Occurrence& when) {
-  if (!when.executions) return "?";
-  if (when.conditional) return "<=" + std::to_string(*when.executions);
-  return when.executions == 1 ? "" : std::to_string(*when.executions);
-}
-
-int64_t overAllExecutions(int64_t bytes, const Report::Occurrence& when) {
-  return static_cast<int64_t>(std::min<uint64_t>(
-      llvm::SaturatingMultiply<uint64_t>(bytes, when.executions.value_or(1)), INT64_MAX));
 }
 
 class TextWriter {
@@ -83,62 +63,33 @@ class TextWriter {
     return text.empty() ? "" : "\n" + title + "\n" + text;
   }
 
-  std::string traffic() const {
-    uint64_t bytes = 0;
-    bool inOpenLoop = false, inBranch = false;
-    for (const Report::Collective& collective : report_.collectives) {
-      bytes = llvm::SaturatingAdd<uint64_t>(bytes, overAllExecutions(collective.bytes, collective));
-      inOpenLoop |= !collective.executions;
-      inBranch |= collective.conditional;
-    }
-    return std::string("in which a device receives ") + (inBranch ? "up to " : "") +
-           formatBytes(static_cast<int64_t>(std::min<uint64_t>(bytes, INT64_MAX))) + " a run" +
-           (inOpenLoop ? ", counting loops of unknown length once" : "");
-  }
-
   std::string files() const {
     const Report::Memory& memory = report_.memory;
-    return "  On file " + formatBytes(memory.filedBytes) + " arguments and results, " +
-           formatBytes(memory.spillBytes) + " temporaries; a run loads " +
-           formatBytes(memory.loadedBytes) + " and stores " + formatBytes(memory.storedBytes) +
-           "\n  Temporaries over time\n    in RAM   " + plot(memory.timeline) + "\n    on file  " +
-           plot(memory.spillTimeline) + "\n";
+    return "  " + describeFiles(memory) + "\n  Temporaries over time\n    in RAM   " +
+           plot(memory.timeline) + "\n    on file  " + plot(memory.spillTimeline) + "\n";
   }
 
   std::string summary() const {
     const Report::Memory& memory = report_.memory;
-    std::string text = report_.name + " on ";
-    const std::string grid = report_.meshes.size() > 1
-                                 ? std::to_string(report_.meshes.size()) + " meshes"
-                                 : toString(Mesh{.axes = report_.mesh.axes});
-    text += sharded_ ? counted(report_.devices(), "device") + " (" + grid + ")\n" : "one device\n";
+    std::string text = report_.name + " on " + describeDevices(report_) + "\n";
     text += "  " + counted(report_.kernels.size(), "kernel");
     if (sharded_) text += " and " + counted(report_.collectives.size(), "collective");
-    if (!report_.collectives.empty()) text += ", " + traffic();
+    if (!report_.collectives.empty()) text += ", " + describeTraffic(report_);
     if (report_.meshes.size() > 1) text += "; " + counted(report_.transfers.size(), "transfer");
 
     Words parts;
-    for (auto [bytes, name] : {std::pair(memory.argumentBytes, "arguments"),
-                               {memory.resultBytes, "results"},
-                               {memory.temporaryBytes, "temporaries"},
-                               {memory.constantBytes, "constants"},
-                               {memory.stagingBytes, "file transfers"}}) {
+    for (auto [bytes, name] : sharesOf(memory)) {
       if (bytes > 0) parts.push_back(formatBytes(bytes) + " " + name);
     }
     text += "\n  Peak memory " + formatBytes(memory.peakBytes()) + (sharded_ ? " per device" : "") +
             (parts.empty() ? "" : ": " + llvm::join(parts, ", ")) + "\n";
     if (!memory.spillTimeline.empty()) text += files();
-    const size_t fallbacks = llvm::count_if(
-        report_.collectives, [](const auto& collective) { return collective.isFallback(); });
-    if (fallbacks > 0)
-      text += "  ! " + counted(fallbacks, "fall-back") + " to replication: devices repeat work\n";
+    if (const std::string fallbacks = describeFallbacks(report_); !fallbacks.empty())
+      text += "  ! " + fallbacks + "\n";
     return text;
   }
 
-  /// Empty for one mesh, so that its column is left out.
-  std::string meshOf(size_t mesh) const {
-    return report_.meshes.empty() ? "" : std::to_string(mesh);
-  }
+  std::string meshOf(size_t mesh) const { return explanation::meshOf(mesh, report_); }
 
   Table meshes() const {
     Table table({"mesh", "grid", ">arguments", ">temporaries", ">peak"});
@@ -180,17 +131,12 @@ class TextWriter {
   Table collectives() const {
     Table table({"", "mesh", "kind", "axes", "shapes", ">received", ">times", "source", "reason"});
     for (const Report::Collective& each : report_.collectives) {
-      const bool sums = each.combiner.empty() || each.combiner == "add";
       std::string shapes = summarize(each.inputs, most(2));
       if (each.results != each.inputs && (complete_ || each.inputs.size() == 1))
         shapes += " -> " + summarize(each.results, most(2));
-      Table::Cells cells = {"",
-                            meshOf(each.mesh),
-                            each.kind + (sums ? "" : " (" + each.combiner + ")"),
-                            llvm::join(each.axes, ", "),
-                            shapes,
-                            formatBytes(each.bytes),
-                            timesOf(each)};
+      Table::Cells cells = {
+          "",     meshOf(each.mesh),       kindOf(each), llvm::join(each.axes, ", "),
+          shapes, formatBytes(each.bytes), timesOf(each)};
       llvm::MapVector<Words, int, std::map<Words, unsigned>> causes;
       for (const Report::Cause& cause : each.causes)
         ++causes[{cause.fallback ? "!" : "", describe(cause.source), cause.reason}];
@@ -243,7 +189,7 @@ class TextWriter {
     }
     Table table({"kind", "mesh", "results", ">times", "source", "ops"});
     for (auto [cells, total] : rows) {
-      if (total.count > 1) cells.front().insert(0, std::to_string(total.count) + " x ");
+      cells.front() = repeated(total.count, cells.front());
       table.add(cells, total.weight);
     }
     return table;

@@ -35,6 +35,8 @@ Status report(abi::Explain& call) {
   call.receive({toJson(*report)});
   call.receive({toText(*report, /*complete=*/false)});
   call.receive({toText(*report, /*complete=*/true)});
+  call.receive({toHtmlFragment(*report)});
+  call.receive({toHtmlPage(*report)});
   return {};
 }
 

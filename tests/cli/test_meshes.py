@@ -1,5 +1,7 @@
 """Programs for several meshes, written by hand."""
 
+import re
+
 import numpy as np
 import pytest
 from command import meshwright, refusal, write_program
@@ -31,6 +33,27 @@ def test_arguments_and_results_on_their_own_meshes():
     assert "5 devices (2 meshes)" in text
     assert "[{x}] -> [{y}]" in text
     assert "needs 5 devices" in refusal("run", source, "x.npy", "--devices", "4")
+
+
+def test_the_page_draws_each_pass_after_the_one_that_it_needs():
+    def page(first, last):
+        source = program(
+            ("argument", "%x", "x=1|0"),
+            ("to_mesh", "%0", "x=1|1"),
+            ("schedule", "%1", f"x=1|0;{first}"),
+            ("schedule", "%2", f"x=1|1;{last}"),
+            ("result", "%3", ""),
+        )
+        return meshwright("explain", source, "--html").stdout
+
+    text = page("F0 F1 B0 B1", "F0 B0 F1 B1")
+    starts = [float(x) for x in re.findall(r'<rect [^>]* x="([\d.]+)"[^>]*><title>[FB]\d', text)]
+    unit = starts[1] - starts[0]
+    assert [round((x - starts[0]) / unit) for x in starts] == [0, 1, 4, 7, 1, 2, 4, 5]
+    assert "idle for 33%" in text
+    assert "idle" not in page("B0 F0", "B1 F1")
+    assert "&#60;b&#62;" in page("<b>", "")
+    assert "not both" in refusal("explain", "program.mlir", "--html", "--json")
 
 
 @pytest.mark.parametrize(
