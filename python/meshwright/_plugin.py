@@ -32,6 +32,7 @@ class _Extension(ctypes.Structure):
         ("set_embedder", _Function),
         ("describe_executable", _Function),
         ("expect_serialization", _Function),
+        ("await_interrupt", _Function),
     )
 
 
@@ -111,6 +112,14 @@ class _ExpectSerialization(_Header):
     _fields_ = (("expected", ctypes.c_bool),)
 
 
+class _AwaitInterrupt(_Header):
+    _fields_ = (
+        ("count", ctypes.c_int64),
+        ("interpreter", ctypes.c_void_p),
+        ("stops_runs", ctypes.c_bool),
+    )
+
+
 class _ErrorMessage(_Header):
     _fields_ = (_Error, ("data", ctypes.c_void_p), ("size", ctypes.c_size_t))
 
@@ -149,7 +158,7 @@ def bytecode_version() -> str:
 
 
 def explain(program: Program) -> list[str]:
-    """The report as JSON, as brief text and as complete text."""
+    """The report as JSON, brief text, complete text, an HTML element and an HTML page."""
 
     def pack(arrays: Sequence[tuple[str, bool]]) -> _ExplainedArrays:
         entries = [_ExplainedArray(_text(name), may_shard) for name, may_shard in arrays]
@@ -215,6 +224,14 @@ def expect_serialization(expected: bool) -> None:
     """Makes later executables keep their machine code, so that saving one compiles nothing."""
     call = _ExpectSerialization(expected=expected)
     _raise_if_failed(_invoke(_own_extension().expect_serialization, call))
+
+
+def await_interrupt(count: int, *, stops_runs: bool) -> int:
+    """Waits until the number of SIGINTs is no longer `count`, and returns it."""
+    interpreter = ctypes.cast(ctypes.pythonapi.PyErr_CheckSignals, ctypes.c_void_p)
+    call = _AwaitInterrupt(count=count, interpreter=interpreter, stops_runs=stops_runs)
+    _raise_if_failed(_invoke(_own_extension().await_interrupt, call))
+    return int(call.count)
 
 
 @functools.cache

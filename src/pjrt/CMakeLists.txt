@@ -9,6 +9,7 @@ meshwright_library(pjrt
     errors.cpp
     events.cpp
     executables.cpp
+    interrupts.cpp
     layouts.cpp
     loading.cpp
     origin.cpp
@@ -17,7 +18,7 @@ meshwright_library(pjrt
     shardings.cpp
     topology.cpp
     weight_files.cpp
-  DEPENDS meshwright_arrays meshwright_runtime)
+  DEPENDS meshwright_arrays meshwright_runtime ${CMAKE_DL_LIBS})
 target_compile_definitions(meshwright_pjrt PRIVATE MESHWRIGHT_VERSION="${PROJECT_VERSION}")
 
 # Python finds the library by this name on its module path, in a build folder as in a wheel.

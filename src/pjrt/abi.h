@@ -485,7 +485,7 @@ struct SendToProcesses : Command<3, ClientHandle> {
 
 // Our own extension, which python/meshwright/_plugin.py calls.
 
-inline constexpr int kMeshwrightSlotCount = 11;
+inline constexpr int kMeshwrightSlotCount = 12;
 
 struct Setting {
   Text name;
@@ -509,7 +509,7 @@ struct ExplainedArray {
 struct Explain : Call<2> {
   Text code;
   List<ExplainedArray> arguments, results;
-  /// Is given the report as JSON, then as brief text, then as complete text.
+  /// Is given the report as JSON, brief text, complete text, an HTML element and an HTML page.
   void (*receive)(Text report);
   /// As in `LayoutRequests`.
   List<int64_t> devices;
@@ -552,6 +552,15 @@ struct DescribeExecutable : Call<9> {
 /// Says whether later executables are likely to be serialised, and so should keep their code.
 struct ExpectSerialization : Call<10> {
   bool expected;
+};
+
+/// Returns once the number of SIGINTs that Python has had is no longer `count`, which it updates.
+struct AwaitInterrupt : Call<11> {
+  int64_t count;
+  /// The address of any function of Python's.
+  const void* interpreter;
+  /// Whether it meanwhile stops the runs that those so far give up on.
+  bool stopsRuns;
 };
 
 }  // namespace abi

@@ -74,6 +74,7 @@ void defineAnalysisFunctions(MainTable& table, MeshwrightTable& ownTable);
 void defineTopologyFunctions(MainTable& table);
 void defineExplainFunctions(MeshwrightTable& ownTable);
 void defineProfileFunctions(MeshwrightTable& ownTable);
+void defineInterruptFunctions(MeshwrightTable& ownTable);
 void defineWeightFunctions(MeshwrightTable& ownTable);
 void defineLayoutFunctions(LayoutTable& table);
 void defineProcessFunctions(ProcessCopyTable& table, MeshwrightTable& ownTable);

@@ -33,6 +33,7 @@ struct Plugin {
     defineTopologyFunctions(functions);
     defineExplainFunctions(own.functions);
     defineProfileFunctions(own.functions);
+    defineInterruptFunctions(own.functions);
     defineWeightFunctions(own.functions);
     defineLayoutFunctions(layouts.functions);
     defineProcessFunctions(copies.functions, own.functions);

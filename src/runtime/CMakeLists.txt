@@ -31,6 +31,7 @@ meshwright_library(runtime
     page_heap.cpp
     recording.cpp
     schedule.cpp
+    run_under_way.cpp
     shape_free_step.cpp
     sharded_runner.cpp
     spill/block_cache.cpp

@@ -10,7 +10,6 @@
 #include "runtime/device_run.h"
 #include "runtime/spill/sizes.h"
 #include "runtime/strided_copy.h"
-#include "runtime/transport/transport.h"
 #include "support/binary.h"
 #include "support/catch_all.h"
 
@@ -41,8 +40,7 @@ Device::~Device() { cancel(); }
 void Device::cancel() {
   const std::lock_guard lock(memory_->mutex);
   cancelled_ = true;
-  const Threads* threads = threads_.existing();
-  if (threads && threads->transport) threads->transport->abort(shutDownError());
+  if (Threads* threads = threads_.existing()) threads->underWay.stop(shutDownError());
 }
 
 void Device::shutDown() {
@@ -190,7 +188,7 @@ Result<Launch> Device::runOutOfTurn(const std::shared_ptr<LoadedProgram>& loaded
   // Earlier runs may have yet to read a donor, so none is overwritten.
   std::vector<int64_t> all(arguments.size());
   std::iota(all.begin(), all.end(), 0);
-  Run run(*this, threads, loaded, arguments, all);
+  Run run(*this, threads, loaded, arguments, all, interruptsSoFar());
   if (!run.hasItsInputs()) {
     return Status(StatusCode::FailedPrecondition,
                   "a callback cannot use an array that is still being computed, since that may be "
@@ -199,7 +197,9 @@ Result<Launch> Device::runOutOfTurn(const std::shared_ptr<LoadedProgram>& loaded
   Launch launch{run.makeResults(run.done()), run.done()};
   run.takeDonations(arguments, kept);
   lock.unlock();
-  launch.done->finish(catchAll([&] { return run.run(); }));
+  // The device's own belongs to the run whose turn it is.
+  RunUnderWay underWay;
+  launch.done->finish(run.runAlone(underWay));
   return launch;
 }
 
@@ -211,11 +211,12 @@ Result<Launch> Device::launch(const std::shared_ptr<LoadedProgram>& loaded,
   if (isInCallback()) return runOutOfTurn(loaded, arguments, kept);
   Threads& threads = ownThreads();
   WorkQueue& queue = threads.queue;
+  const int64_t interrupts = interruptsSoFar();
   queue.waitForRoom();
 
   std::unique_lock lock(memory_->mutex);
   if (Status status = checkArguments(*program, arguments); !status.ok()) return status;
-  auto run = std::make_unique<Run>(*this, threads, loaded, arguments, kept);
+  auto run = std::make_unique<Run>(*this, threads, loaded, arguments, kept, interrupts);
   Launch launch{run->makeResults(run->done()), run->done()};
   run->takeDonations(arguments, kept);
 

@@ -34,8 +34,9 @@ Status checkFits(std::span<const Program* const> programs, int64_t limitBytes) {
 }
 
 Device::Run::Run(Device& device, Threads& threads, std::shared_ptr<LoadedProgram> loaded,
-                 std::span<Buffer* const> arguments, std::span<const int64_t> kept)
-    : device_(device), threads_(threads), loaded_(std::move(loaded)) {
+                 std::span<Buffer* const> arguments, std::span<const int64_t> kept,
+                 int64_t interrupts)
+    : device_(device), threads_(threads), loaded_(std::move(loaded)), interrupts_(interrupts) {
   storages_.reserve(arguments.size() + program().results.size());
   for (const Buffer* argument : arguments) {
     storages_.push_back(argument->storage_);
@@ -87,28 +88,27 @@ bool Device::Run::hasItsInputs() const {
   return std::ranges::all_of(dependencies_, &Event::isFinished);
 }
 
-Status Device::Run::run() {
-  if (seat_.transport) return runInTeam();
+Status Device::Run::run() { return seat_.transport ? runInTeam() : runAlone(threads_.underWay); }
+
+Status Device::Run::runAlone(RunUnderWay& underWay) {
+  underWay.begin(nullptr, interrupts_);
   Holdings holdings;
-  return perform(holdings);
+  Status status = catchAll([&] { return perform(holdings, underWay); });
+  underWay.end();
+  return status;
 }
 
 Status Device::Run::runInTeam() {
   Transport& transport = *seat_.transport;
   static_cast<void>(await(*previous_));
   seat_.number = transport.enter(seat_.device);
-  setTransport(&transport);
+  threads_.underWay.begin(&transport, interrupts_);
   Holdings holdings;
-  if (Status status = catchAll([&] { return perform(holdings); }); !status.ok())
+  if (Status status = catchAll([&] { return perform(holdings, threads_.underWay); }); !status.ok())
     transport.abort(std::move(status));
-  setTransport(nullptr);
+  threads_.underWay.end();
   transport.leave(seat_.device);
   return {};
-}
-
-void Device::Run::setTransport(Transport* transport) {
-  const std::lock_guard lock(device_.memory_->mutex);
-  threads_.transport = transport;
 }
 
 const Status& Device::Run::await(const Event& event) const {
@@ -116,7 +116,7 @@ const Status& Device::Run::await(const Event& event) const {
   return event.wait();
 }
 
-Status Device::Run::perform(Holdings& holdings) {
+Status Device::Run::perform(Holdings& holdings, RunUnderWay& underWay) {
   for (const std::shared_ptr<Event>& dependency : dependencies_) {
     if (const Status& outcome = await(*dependency); !outcome.ok()) return outcome;
   }
@@ -125,6 +125,7 @@ Status Device::Run::perform(Holdings& holdings) {
   std::vector<FiledArray*> files;
   Status status = device_.options_.budget ? lease(holdings) : allocate(holdings);
   const auto start = std::chrono::steady_clock::now();
+  if (status.ok()) status = underWay.startComputing(start, loaded_->lastRunTime);
   if (status.ok()) status = bind(holdings, addresses, files);
   if (!status.ok()) return within("running " + program().name, status);
 
@@ -140,8 +141,13 @@ Status Device::Run::perform(Holdings& holdings) {
   const DenormalScope denormals(device_.options_.denormals);
   Status outcome =
       device_.options_.executor(program(), memory, threads_.pool,
-                                seat_.transport ? seat_.transport->aborted() : device_.cancelled_);
-  loaded_->lastRunTime.store(std::chrono::steady_clock::now() - start, std::memory_order_relaxed);
+                                seat_.transport ? seat_.transport->aborted() : underWay.stopped());
+  // A run that was cut short says nothing of how long the next one takes.
+  const bool cancelled = outcome.code() == StatusCode::Cancelled;
+  loaded_->lastRunTime.store(
+      cancelled ? std::chrono::nanoseconds::max() : std::chrono::steady_clock::now() - start,
+      std::memory_order_relaxed);
+  if (cancelled && underWay.stopped()) outcome = underWay.reason();
   // What a failed run wrote must not keep a full disk full.
   for (size_t i = program().arguments.size(); i < files.size() && !outcome.ok(); ++i) {
     if (files[i]) static_cast<void>(files[i]->clear(0, storages_[i]->bytes()));

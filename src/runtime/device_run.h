@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/device.h"
+#include "runtime/run_under_way.h"
 #include "runtime/thread_pool.h"
 #include "runtime/work_queue.h"
 
@@ -18,17 +19,17 @@ struct Device::Threads {
   explicit Threads(int count) : pool(count) {}
 
   ThreadPool pool;
-  /// That of the run under way, if it has one. The device's mutex guards it.
-  Transport* transport = nullptr;
+  RunUnderWay underWay;
   WorkQueue queue;
 };
 
 /// One device's run of one program.
 class Device::Run final : public Job {
  public:
-  /// The caller holds the device's mutex for these three.
+  /// The caller holds the device's mutex for these three. `interrupts` were counted before the
+  /// launch waited for anything.
   Run(Device& device, Threads& threads, std::shared_ptr<LoadedProgram> loaded,
-      std::span<Buffer* const> arguments, std::span<const int64_t> kept);
+      std::span<Buffer* const> arguments, std::span<const int64_t> kept, int64_t interrupts);
   std::vector<Buffer> makeResults(const std::shared_ptr<Event>& ready) const;
   void takeDonations(std::span<Buffer* const> arguments, std::span<const int64_t> kept) const;
 
@@ -39,6 +40,8 @@ class Device::Run final : public Job {
   bool hasItsInputs() const;
 
   Status run() override;
+  /// For a run that is not part of a team's.
+  Status runAlone(RunUnderWay& underWay);
   bool expectsSuccessor() const override { return spins(); }
 
  private:
@@ -55,9 +58,8 @@ class Device::Run final : public Job {
   }
 
   Status runInTeam();
-  void setTransport(Transport* transport);
   /// The caller keeps `holdings`, since peers may be using them when this fails.
-  Status perform(Holdings& holdings);
+  Status perform(Holdings& holdings, RunUnderWay& underWay);
   const Status& await(const Event& event) const;
   Status allocate(Holdings& holdings);
   Status lease(Holdings& holdings);
@@ -67,6 +69,7 @@ class Device::Run final : public Job {
   Device& device_;
   Threads& threads_;
   std::shared_ptr<LoadedProgram> loaded_;
+  int64_t interrupts_;
   /// The arguments, then the results.
   std::vector<std::shared_ptr<Storage>> storages_;
   std::vector<std::shared_ptr<Event>> dependencies_;

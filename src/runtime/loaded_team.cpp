@@ -76,6 +76,7 @@ Result<TeamLaunch> LoadedTeam::launch(std::span<const std::vector<Buffer*>> argu
   if (residents_.empty()) return launch;
   launch.done = std::make_shared<Event>();
 
+  const int64_t interrupts = interruptsSoFar();
   std::vector<Part> parts;
   parts.reserve(residents_.size());
   for (const Resident& resident : residents_) {
@@ -90,8 +91,8 @@ Result<TeamLaunch> LoadedTeam::launch(std::span<const std::vector<Buffer*>> argu
   }
   for (Part& part : parts) {
     const auto& [number, device, loaded] = *part.resident;
-    part.run =
-        std::make_unique<Device::Run>(*device, *part.threads, loaded, arguments[number], kept);
+    part.run = std::make_unique<Device::Run>(*device, *part.threads, loaded, arguments[number],
+                                             kept, interrupts);
     part.run->join({&transport_.get(), number}, previous_);
     launch.results[number] = part.run->makeResults(launch.done);
   }

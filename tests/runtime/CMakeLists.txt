@@ -5,6 +5,7 @@ meshwright_unit_test(runtime
     device_test.cpp
     host_test.cpp
     loaded_team_test.cpp
+    run_under_way_test.cpp
     spill_test.cpp
     strided_copy_test.cpp
     thread_pool_test.cpp

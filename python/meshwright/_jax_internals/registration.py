@@ -6,7 +6,7 @@ import warnings
 
 import jax
 
-from meshwright import _plugin
+from meshwright import _interrupts, _plugin
 from meshwright._jax_internals import PATCHES, PLATFORM, TESTED_VERSIONS, install
 
 
@@ -18,6 +18,7 @@ def register_if_selected() -> None:
     from jax._src import xla_bridge
 
     xla_bridge.register_plugin(PLATFORM, library_path=_plugin.library_path())
+    _interrupts.watch()
     # This runs before JAX's own handlers, which may wait for the other processes.
     atexit.register(_report_uncaught_exception)
     # Programs and libraries expect `jax.devices("cpu")` to work. The first platform is the default.
