@@ -33,6 +33,10 @@ foreach(folder support layout runtime/kernels runtime ir import interpreter test
   endif()
 endforeach()
 
+if(SKBUILD)
+  include(cmake/WheelLicenses.cmake)
+endif()
+
 if(MESHWRIGHT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -7,12 +7,18 @@
 #   make bench    the benchmarks; for example, make bench ARGS="--only loops,softmax"
 #   make tensorflow-models    five whole Keras models, beside plain TensorFlow
 #   make jax-tests JAX=<checkout>    JAX's own tests; for example, ARGS="lax_test --x64 on"
+#   make libraries    Flax, Diffrax, NumPyro and Keras, checked and timed beside XLA
+#   make soak     100,000 calls and 2,000 compilations, threads and exits
+#   make wheel    a self-contained wheel in dist/
+#   make install-check    installs it, and the git URL, in new environments and runs the demo there;
+#                 for example, make install-check PYTHONS="python3.11 python3.13"
 #   make lint     clang-format, clang-tidy, ruff and mypy
 #   make format   reformats the sources
 #   make asan, make ubsan, make tsan    the C++ tests under a sanitizer
 #   make fuzz     libFuzzer on each parser; for example, make fuzz SECONDS=60 FUZZERS=hlo
 
 PYTHON ?= python3
+PYTHONS ?= $(PYTHON)
 PRESET ?= $(if $(filter meshwright,$(notdir $(CONDA_PREFIX))),conda,release)
 BUILD := build/$(PRESET)
 BIN := .venv/bin
@@ -25,6 +31,7 @@ CXX_SOURCES = $(shell find $(wildcard src include tests benchmarks examples) -na
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: all packages demo test bench tensorflow-models jax-tests lint format asan ubsan tsan fuzz clean
+.PHONY: libraries soak wheel install-check
 .NOTPARALLEL:
 
 all: packages .venv/installed
@@ -69,6 +76,23 @@ tensorflow-models: all
 jax-tests: all
 	$(if $(JAX),,$(error Name a checkout of JAX: make jax-tests JAX=<folder>))
 	@$(BIN)/python -m scripts.jax_tests "$(JAX)" $(ARGS)
+
+libraries: all
+	$(BIN)/pytest -m libraries tests/python
+	@$(BIN)/python benchmarks/libraries.py $(ARGS)
+
+soak: all
+	$(BIN)/pytest -m soak tests/python
+
+# auditwheel adds the shared libraries that not every Linux has, and finds the platform's tag.
+wheel: packages .venv/installed
+	rm -rf build/plain-wheel dist/meshwright-*.whl
+	$(BIN)/pip wheel --no-deps --wheel-dir build/plain-wheel .
+	$(BIN)/auditwheel repair --wheel-dir dist build/plain-wheel/*.whl
+
+install-check: wheel
+	$(BIN)/python scripts/check_install.py $(addprefix --python ,$(PYTHONS)) \
+	  dist/meshwright-*.whl git+file://$(CURDIR)
 
 lint: all
 	@clang-format$(CLANG_SUFFIX) --dry-run --Werror $(CXX_SOURCES)

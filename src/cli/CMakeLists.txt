@@ -14,3 +14,6 @@ meshwright_configure_target(meshwright_command FALSE)
 set_target_properties(meshwright_command PROPERTIES
   OUTPUT_NAME meshwright INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS meshwright_command COMPONENT command)
+if(SKBUILD)
+  install(TARGETS meshwright_command DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+endif()
