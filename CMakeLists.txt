@@ -20,6 +20,7 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 include_directories(SYSTEM ${PROTOZERO_INCLUDE_DIR})
 include(cmake/Toolchain.cmake)
 include(cmake/Mlir.cmake)
+include(cmake/PrecompiledHeaders.cmake)
 include(cmake/Targets.cmake)
 
 # In dependency order: a folder uses only those before it.

@@ -1,14 +1,16 @@
-# The two kinds of target that folders declare. `MLIR` gives one the precompiled MLIR headers.
+# The two kinds of target that folders declare. `MLIR` gives one MLIR and its precompiled headers.
 
+# A third argument names the precompiled headers of a target without MLIR.
 function(meshwright_configure_target target uses_mlir)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/src)
   if(uses_mlir)
     target_link_libraries(${target} PUBLIC meshwright_mlir)
-    target_precompile_headers(${target} REUSE_FROM meshwright_precompiled)
-    # Executables would otherwise get -fPIE, which the precompiled header does not match.
-    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
-    target_compile_options(${target} PRIVATE -fPIC)
+    meshwright_use_precompiled(${target} precompiled)
+  elseif(ARGN)
+    meshwright_use_precompiled(${target} ${ARGN})
+  else()
+    meshwright_use_precompiled(${target} precompiled_standard)
   endif()
 endfunction()
 
@@ -26,17 +28,6 @@ function(meshwright_unit_test name)
   add_executable(${name}_test ${arg_SOURCES})
   target_link_libraries(${name}_test PRIVATE ${arg_DEPENDS} GTest::gmock GTest::gtest_main)
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR})
-  meshwright_configure_target(${name}_test ${arg_MLIR})
+  meshwright_configure_target(${name}_test ${arg_MLIR} precompiled_tests)
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
-
-file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
-add_library(meshwright_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
-target_link_libraries(meshwright_precompiled PRIVATE meshwright_mlir)
-target_precompile_headers(meshwright_precompiled PRIVATE
-  <algorithm> <functional> <map> <memory> <numeric> <optional> <span> <string> <variant> <vector>
-  <llvm/ADT/SetVector.h> <llvm/ADT/TypeSwitch.h> <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>
-  <mlir/Bytecode/BytecodeOpInterface.h> <mlir/Dialect/Func/IR/FuncOps.h> <mlir/IR/Builders.h>
-  <mlir/IR/BuiltinOps.h> <mlir/IR/BuiltinTypes.h> <mlir/IR/IRMapping.h>
-  <mlir/IR/OpImplementation.h> <mlir/IR/PatternMatch.h> <mlir/Interfaces/SideEffectInterfaces.h>
-  <mlir/Pass/Pass.h> <mlir/Pass/PassManager.h>)

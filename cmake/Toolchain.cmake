@@ -19,16 +19,6 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)
 endif()
 
-# A precompiled header records the folder that it was built in, so each build folder makes its own.
-# In its place ccache hashes a summary, which lets the files that use it be shared between clones.
-function(meshwright_summarise_precompiled_header)
-  set_target_properties(meshwright_precompiled PROPERTIES CXX_COMPILER_LAUNCHER "")
-  get_target_property(headers meshwright_precompiled PRECOMPILE_HEADERS)
-  file(TIMESTAMP ${LLVM_LIBRARY_DIR}/libMLIRIR.a mlir_date UTC)
-  file(WRITE ${PROJECT_BINARY_DIR}/CMakeFiles/meshwright_precompiled.dir/cmake_pch.hxx.pch.sum
-       "${headers} ${LLVM_PACKAGE_VERSION} ${mlir_date}")
-endfunction()
-
 find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER
@@ -36,5 +26,4 @@ if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
       CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 CCACHE_PCH_EXTSUM=1
       CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
       ${CCACHE_PROGRAM})
-  cmake_language(DEFER CALL meshwright_summarise_precompiled_header)
 endif()

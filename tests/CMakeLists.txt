@@ -1,4 +1,6 @@
 find_package(GTest REQUIRED CONFIG)
+meshwright_precompile(precompiled_tests DEPENDS GTest::gmock
+                      HEADERS ${standard_headers} <gmock/gmock.h> <gtest/gtest.h>)
 
 # Tests mirror `src`: each folder declares its own.
 file(GLOB test_lists CONFIGURE_DEPENDS */CMakeLists.txt)
