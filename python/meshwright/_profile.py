@@ -3,7 +3,7 @@
 import contextlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,14 +66,18 @@ class Profile:
 
 
 @contextlib.contextmanager
-def profile() -> Iterator[Profile]:
+def recording(start: Callable[[], None], stop: Callable[[], list[str]]) -> Iterator[Profile]:
+    result = Profile()
+    start()
+    try:
+        yield result
+    finally:
+        result._fill(*stop())
+
+
+def profile() -> contextlib.AbstractContextManager[Profile]:
     """Times every kernel that JAX runs on Meshwright during a `with` block, on any thread.
 
     It waits for the work under way at both ends. Compilation is not counted.
     """
-    result = Profile()
-    _plugin.start_profile()
-    try:
-        yield result
-    finally:
-        result._fill(*_plugin.stop_profile())
+    return recording(_plugin.start_profile, _plugin.stop_profile)

@@ -160,4 +160,11 @@ std::string toTrace(const Recording& recording) {
   return text + "\n";
 }
 
+std::vector<std::string> finishProfile() {
+  const Recording recording = stopRecording();
+  const Profile profile = Profile::of(recording);
+  return {toJson(profile), toText(profile, /*complete=*/false), toText(profile, /*complete=*/true),
+          toTrace(recording)};
+}
+
 }  // namespace meshwright

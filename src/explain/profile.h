@@ -49,4 +49,8 @@ std::string toJson(const Profile& profile);
 /// In the Trace Event format, which Perfetto opens.
 std::string toTrace(const Recording& recording);
 
+/// Stops the recording, and gives what Python's `Profile` is made of: JSON, the brief table, the
+/// complete one, and the trace.
+std::vector<std::string> finishProfile();
+
 }  // namespace meshwright

@@ -13,12 +13,7 @@ void defineProfileFunctions(MeshwrightTable& ownTable) {
   });
   ownTable.define([](abi::StopProfile& call) {
     waitUntilClientsAreIdle();
-    const Recording recording = stopRecording();
-    const Profile profile = Profile::of(recording);
-    call.receive({toJson(profile)});
-    call.receive({toText(profile, /*complete=*/false)});
-    call.receive({toText(profile, /*complete=*/true)});
-    call.receive({toTrace(recording)});
+    for (const std::string& form : finishProfile()) call.receive({form});
   });
 }
 

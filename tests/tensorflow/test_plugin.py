@@ -38,6 +38,15 @@ def test_a_function_compiles_once(plugin):
     assert counts(plugin) == (1, 1, 3, 0)
 
 
+def test_a_profile_counts_the_launches_in_its_block(plugin):
+    function = tf.function(wave)
+    function(X)
+    with meshwright.tensorflow.profile() as profile:
+        function(X), function(X)
+    function(X)
+    assert [(kernel.kind, kernel.calls) for kernel in profile.kernels] == [("elementwise", 2)]
+
+
 def test_strings_stay_in_tensorflow(plugin):
     function = tf.function(lambda x: wave(tf.strings.to_number(tf.as_string(wave(x), precision=7))))
     assert_close(function(X), expected_wave(expected_wave(X)))

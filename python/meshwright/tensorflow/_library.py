@@ -27,7 +27,15 @@ def register() -> None:
 
 def ledger() -> dict[str, Any]:
     # TensorFlow goes first, since it may need a newer C++ library than the one we would load.
-    return json.loads(_call("MeshwrightReport")) if sys.modules.get("tensorflow") else {}
+    return json.loads(_call("MeshwrightReport")[0]) if sys.modules.get("tensorflow") else {}
+
+
+def start_profile() -> None:
+    _call("MeshwrightStartProfile")
+
+
+def stop_profile() -> list[str]:
+    return _call("MeshwrightStopProfile")
 
 
 @functools.cache
@@ -38,10 +46,10 @@ def _library() -> ctypes.CDLL:
     return ctypes.CDLL(spec.origin)
 
 
-def _call(function: str, request: object = None) -> str:
+def _call(function: str, request: object = None) -> list[str]:
     replies: list[bytes] = []
     code = _library()[function](json.dumps(request).encode(), _Reply(replies.append))
-    reply = b"".join(replies).decode(errors="replace")
+    texts = [reply.decode(errors="replace") for reply in replies]
     if code:
-        raise (ValueError if code == _INVALID_ARGUMENT else RuntimeError)(reply)
-    return reply
+        raise (ValueError if code == _INVALID_ARGUMENT else RuntimeError)(texts[-1])
+    return texts

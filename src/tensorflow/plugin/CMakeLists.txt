@@ -22,7 +22,8 @@ meshwright_library(tensorflow_launch
 # Python finds the library by this name on its module path, as it does the plugin for JAX.
 add_library(meshwright_tensorflow_plugin MODULE entry_points.cpp)
 meshwright_configure_target(meshwright_tensorflow_plugin FALSE)
-target_link_libraries(meshwright_tensorflow_plugin PRIVATE meshwright_tensorflow_launch)
+target_link_libraries(meshwright_tensorflow_plugin PRIVATE meshwright_explain
+                                                           meshwright_tensorflow_launch)
 # TensorFlow exports an LLVM and an MLIR of its own, which ours must neither use nor replace.
 target_link_options(meshwright_tensorflow_plugin PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

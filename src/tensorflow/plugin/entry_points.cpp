@@ -1,4 +1,4 @@
-// What the library exports: two functions for TensorFlow, and four for
+// What the library exports: two functions for TensorFlow, and the rest for
 // python/meshwright/tensorflow. Each of the latter takes JSON, returns a `StatusCode`, and passes
 // its answer or its error to `reply`.
 #include <atomic>
@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <llvm/Support/JSON.h>
 
+#include "explain/profile.h"
 #include "support/catch_all.h"
 #include "tensorflow/plugin/configuration.h"
 #include "tensorflow/plugin/launch_kernel.h"
@@ -101,6 +102,15 @@ int MeshwrightRegister(const char*, Reply reply) { return answer(reply, register
 int MeshwrightReport(const char*, Reply reply) {
   return answer(reply, [&] {
     reply(Ledger::instance().toJson().c_str());
+    return Status();
+  });
+}
+
+int MeshwrightStartProfile(const char*, Reply reply) { return answer(reply, startRecording); }
+
+int MeshwrightStopProfile(const char*, Reply reply) {
+  return answer(reply, [&] {
+    for (const std::string& form : finishProfile()) reply(form.c_str());
     return Status();
   });
 }
