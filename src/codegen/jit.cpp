@@ -2,13 +2,17 @@
 
 #include <thread>
 
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
+#include <llvm/IR/PassInstrumentation.h>
 #include <llvm/IR/Verifier.h>
-#include <llvm/Passes/PassBuilder.h>
-#include <llvm/Transforms/IPO/AlwaysInliner.h>
 #include <llvm/Transforms/Scalar/ADCE.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 namespace meshwright {
 
@@ -25,25 +29,37 @@ namespace {
 /// Another module costs about as much as compiling this many instructions.
 constexpr int64_t kUnitInstructions = 60;
 
+void inlineMarkedFunctions(llvm::Module& module) {
+  for (llvm::Function& function : llvm::make_early_inc_range(module)) {
+    if (!function.hasFnAttribute(llvm::Attribute::AlwaysInline)) continue;
+    for (llvm::User* call : llvm::to_vector(function.users())) {
+      llvm::InlineFunctionInfo info;
+      llvm::InlineFunction(*llvm::cast<llvm::CallBase>(call), info, /*MergeAttributes=*/false,
+                           /*CalleeAAR=*/nullptr, /*InsertLifetime=*/false);
+    }
+    if (function.use_empty()) function.eraseFromParent();
+  }
+}
+
 /// The emitters vectorise, unroll and hoist for themselves, so little is left to do.
 void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager callGraph;
-  llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder passes(&machine);
-  passes.registerModuleAnalyses(modules);
-  passes.registerFunctionAnalyses(functions);
-  passes.crossRegisterProxies(loops, functions, callGraph, modules);
+  inlineMarkedFunctions(module);
+  // LLVM's own list of analyses would link, and start up, megabytes of code that never runs.
+  llvm::FunctionAnalysisManager analyses;
+  analyses.registerPass([] { return llvm::PassInstrumentationAnalysis(); });
+  analyses.registerPass([] { return llvm::AssumptionAnalysis(); });
+  analyses.registerPass([] { return llvm::DominatorTreeAnalysis(); });
+  analyses.registerPass([] { return llvm::PostDominatorTreeAnalysis(); });
+  analyses.registerPass([] { return llvm::TargetLibraryAnalysis(); });
+  analyses.registerPass([&] { return machine.getTargetIRAnalysis(); });
 
-  llvm::FunctionPassManager eachFunction;
-  eachFunction.addPass(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));
-  eachFunction.addPass(llvm::EarlyCSEPass());
-  eachFunction.addPass(llvm::ADCEPass());
-  llvm::ModulePassManager pipeline;
-  pipeline.addPass(llvm::AlwaysInlinerPass(/*InsertLifetime=*/false));
-  pipeline.addPass(llvm::createModuleToFunctionPassAdaptor(std::move(eachFunction)));
-  pipeline.run(module, modules);
+  llvm::FunctionPassManager passes;
+  passes.addPass(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));
+  passes.addPass(llvm::EarlyCSEPass());
+  passes.addPass(llvm::ADCEPass());
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration()) passes.run(function, analyses);
+  }
 }
 
 }  // namespace

@@ -25,7 +25,9 @@ target_compile_definitions(meshwright_pjrt PRIVATE MESHWRIGHT_VERSION="${PROJECT
 add_library(meshwright_plugin MODULE analysis.cpp explain.cpp plugin.cpp profile.cpp)
 meshwright_configure_target(meshwright_plugin FALSE)
 target_link_libraries(meshwright_plugin PRIVATE meshwright_pjrt meshwright_explain meshwright_native_code)
+# With LLVM's initialisers side by side, loading the library touches fewer of its pages.
 target_link_options(meshwright_plugin PRIVATE
+  "LINKER:-z,keep-text-section-prefix"
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(meshwright_plugin PROPERTIES
   PREFIX ""
