@@ -27,24 +27,47 @@ std::optional<Range> spanning(std::initializer_list<std::optional<int64_t>> ends
   return Range{*std::min(ends), *std::max(ends)};
 }
 
-/// A carried scalar that starts at a constant and grows by a constant.
+/// A carried scalar that starts at a constant and moves by a constant.
 std::optional<LoopCounter> counterOf(WhileOp loop, unsigned index) {
   Value init = loop.getInits()[index];
   if (rankOf(init) != 0 || !isSigned(elementOf(init))) return std::nullopt;
-  PointwiseOp next = pointwiseOf(yieldedBy(loop.getBody())[index], Add);
-  if (!next || next.getOperand(0) != loop.getBody().getArgument(index)) return std::nullopt;
+  auto next = yieldedBy(loop.getBody())[index].getDefiningOp<PointwiseOp>();
+  if (!next || !llvm::is_contained({Add, Sub}, next.getKind()) ||
+      next.getOperand(0) != loop.getBody().getArgument(index))
+    return std::nullopt;
   std::optional<int64_t> start = integerSplatOf(init), step = integerSplatOf(next.getOperand(1));
+  if (step && next.getKind() == Sub) step = llvm::checkedSub<int64_t>(0, *step);
   if (!start || !step) return std::nullopt;
   return LoopCounter{*start, *step};
 }
 
-/// The index of the carried value that the loop's condition requires to be below `bound`.
-std::optional<unsigned> boundedIndexOf(WhileOp loop, Value& bound) {
-  PointwiseOp test = pointwiseOf(yieldedBy(loop.getCondition())[0], Lt);
+/// The index of the carried value that `condition` requires to be below `bound`.
+std::optional<unsigned> boundedIndexOf(WhileOp loop, Value condition, Value& bound) {
+  PointwiseOp test = pointwiseOf(condition, Lt);
   auto argument = test ? dyn_cast<mlir::BlockArgument>(test.getOperand(0)) : nullptr;
   if (!argument || argument.getOwner() != &loop.getCondition().front()) return std::nullopt;
   bound = test.getOperand(1);
   return argument.getArgNumber();
+}
+
+/// How many trips pass before `condition`, in the loop's own, first fails.
+std::optional<int64_t> tripsWhile(WhileOp loop, Value condition, int depth) {
+  if (integerSplatOf(condition) == 0) return 0;
+  if (PointwiseOp both = pointwiseOf(condition, And); both && depth > 0) {
+    const std::optional<int64_t> first = tripsWhile(loop, both.getOperand(0), depth - 1),
+                                 second = tripsWhile(loop, both.getOperand(1), depth - 1);
+    return first && second ? std::min(first, second) : std::nullopt;
+  }
+  Value bound;
+  std::optional<unsigned> index = boundedIndexOf(loop, condition, bound);
+  std::optional<LoopCounter> counter = index ? counterOf(loop, *index) : std::nullopt;
+  std::optional<int64_t> end = counter ? integerSplatOf(bound) : std::nullopt;
+  if (!end) return std::nullopt;
+  if (counter->start >= *end) return 0;
+  std::optional<int64_t> distance = llvm::checkedSub(*end, counter->start);
+  if (!distance || counter->step <= 0) return std::nullopt;
+  bool mightWrap = *end - 1 > rangeOfType(elementOf(bound))->high - counter->step;
+  return mightWrap ? std::nullopt : std::optional((*distance - 1) / counter->step + 1);
 }
 
 std::optional<Range> rangeOfCounter(mlir::BlockArgument argument) {
@@ -57,8 +80,9 @@ std::optional<Range> rangeOfCounter(mlir::BlockArgument argument) {
         {counter->start, llvm::checkedMulAdd(*trips - 1, counter->step, counter->start)});
   }
   // Whatever the bound is, a step of 1 reaches it before it can wrap.
-  Value bound;
-  if (counter->step != 1 || boundedIndexOf(loop, bound) != argument.getArgNumber()) return {};
+  Value bound, condition = yieldedBy(loop.getCondition())[0];
+  if (counter->step != 1 || boundedIndexOf(loop, condition, bound) != argument.getArgNumber())
+    return {};
   return spanning({counter->start, rangeOfType(elementOf(argument))->high - 1});
 }
 
@@ -165,17 +189,7 @@ std::optional<LoopCounter> counterIn(WhileOp loop, Value value) {
 }
 
 std::optional<int64_t> tripCountOf(WhileOp loop) {
-  if (integerSplatOf(yieldedBy(loop.getCondition())[0]) == 0) return 0;
-  Value bound;
-  std::optional<unsigned> index = boundedIndexOf(loop, bound);
-  std::optional<LoopCounter> counter = index ? counterOf(loop, *index) : std::nullopt;
-  std::optional<int64_t> end = counter ? integerSplatOf(bound) : std::nullopt;
-  if (!end) return std::nullopt;
-  if (counter->start >= *end) return 0;
-  std::optional<int64_t> distance = llvm::checkedSub(*end, counter->start);
-  if (!distance || counter->step <= 0) return std::nullopt;
-  bool mightWrap = *end - 1 > rangeOfType(elementOf(bound))->high - counter->step;
-  return mightWrap ? std::nullopt : std::optional((*distance - 1) / counter->step + 1);
+  return tripsWhile(loop, yieldedBy(loop.getCondition())[0], /*depth=*/3);
 }
 
 LogicalResult noteTripCounts(FuncOp function, PassContext&) {

@@ -189,7 +189,8 @@ class Loop {
       Value& buffer = next_[slot];
       buffer = body_->append([&] { return resized(op_, buffer, typeOf(starts_[slot])); });
     }
-    if (function().fault && isCarried_.back()) {
+    // After a fault, a loop might never end. One that must is faster if its trips stay known.
+    if (function().fault && isCarried_.back() && !(trips_ && trips_->isExact)) {
       goesOn_ = condition_->append(
           [&] { return (op_.term(goesOn_) & op_.term(tested_.back()).is(0)).value(); });
     }
