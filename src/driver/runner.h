@@ -3,10 +3,10 @@
 #include <span>
 
 #include "runtime/allocator.h"
-#include "runtime/denormals.h"
 #include "runtime/program.h"
 #include "runtime/spill/memory_budget.h"
 #include "runtime/thread_pool.h"
+#include "support/denormals.h"
 
 namespace meshwright {
 

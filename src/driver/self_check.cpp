@@ -8,8 +8,8 @@
 #include "import/bytecode/reader.h"
 #include "import/import.h"
 #include "runtime/allocator.h"
-#include "runtime/denormals.h"
 #include "runtime/sharded_runner.h"
+#include "support/denormals.h"
 
 namespace meshwright {
 namespace {

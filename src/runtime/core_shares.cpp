@@ -5,17 +5,14 @@
 #include <sched.h>
 
 namespace meshwright {
-namespace {
 
-void confineTo(std::span<const int> cpus) {
+void confine(pthread_t thread, std::span<const int> cpus) {
   if (cpus.empty()) return;
   cpu_set_t mask;
   CPU_ZERO(&mask);
   for (const int cpu : cpus) CPU_SET(cpu, &mask);
-  sched_setaffinity(0, sizeof mask, &mask);
+  pthread_setaffinity_np(thread, sizeof mask, &mask);
 }
-
-}  // namespace
 
 std::vector<CoreShare> shareCores(std::vector<Cpu> cpus, int devices, int threadsEach) {
   std::vector<CoreShare> shares(devices);
@@ -38,9 +35,9 @@ std::vector<CoreShare> shareCores(std::vector<Cpu> cpus, int devices, int thread
 
 AffinityScope::AffinityScope(std::span<const int> cpus) {
   if (!cpus.empty()) saved_ = allowedCpus();
-  if (!saved_.empty()) confineTo(cpus);
+  if (!saved_.empty()) confine(pthread_self(), cpus);
 }
 
-AffinityScope::~AffinityScope() { confineTo(saved_); }
+AffinityScope::~AffinityScope() { confine(pthread_self(), saved_); }
 
 }  // namespace meshwright

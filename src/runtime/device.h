@@ -18,10 +18,10 @@
 
 #include "runtime/allocator.h"
 #include "runtime/buffer.h"
-#include "runtime/denormals.h"
 #include "runtime/event.h"
 #include "runtime/fork.h"
 #include "runtime/program.h"
+#include "support/denormals.h"
 #include "support/shape.h"
 #include "support/status.h"
 

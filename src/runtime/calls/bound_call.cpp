@@ -5,8 +5,8 @@
 
 #include "runtime/calls/embedder.h"
 #include "runtime/calls/ffi_call.h"
-#include "runtime/denormals.h"
 #include "support/binary.h"
+#include "support/denormals.h"
 
 namespace meshwright {
 namespace {

@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-#include "runtime/denormals.h"
+#include "support/denormals.h"
 
 namespace meshwright {
 
