@@ -23,13 +23,14 @@ double convolutionOperations(ConvolutionOp op) {
   return 2 * sizeOf(op.getResult()) * taps / productOf(op.getInputDilations());
 }
 
-/// Those of the two products, whatever the mask hides.
-double attentionOperations(AttentionOp op) {
-  const Dimensions sizes = op.getFactorSizes(), query = op.getSteps(0), key = op.getSteps(1);
+/// Those of the products along the depth and along the features, whatever the mask hides.
+double attentionOperations(const AttentionSpace& space, int alongDepth, int alongFeatures) {
+  const Dimensions &query = space.steps[AttentionSpace::kQuery],
+                   &key = space.steps[AttentionSpace::kKey];
   double scores = 1, features = 1;
-  for (size_t f = 0; f + 1 < sizes.size(); ++f)
-    (query[f] + key[f] > 0 ? scores : features) *= sizes[f];
-  return 2 * scores * (features + sizes.back());
+  for (int64_t f = 0; f < space.depth(); ++f)
+    (query[f] + key[f] > 0 ? scores : features) *= space.sizes[f];
+  return 2 * scores * (alongFeatures * features + alongDepth * space.sizes.back());
 }
 
 double fftOperations(FftOp op) {
@@ -52,7 +53,10 @@ double operationsOf(Operation* op) {
         for (const Factor& factor : dot.getIndexSpace().factors) points *= factor.size;
         return points;
       })
-      .Case([](AttentionOp attention) { return attentionOperations(attention); })
+      .Case([](AttentionOp attention) { return attentionOperations(attention.getSpace(), 1, 1); })
+      .Case([](AttentionGradientOp gradient) {
+        return attentionOperations(gradient.getSpace(), 2, 2);
+      })
       .Case([](ConvolutionOp convolution) { return convolutionOperations(convolution); })
       .Case([](FftOp fft) { return fftOperations(fft); })
       .Case([](CholeskyOp factor) {

@@ -45,17 +45,14 @@ kernels::Convolution describe(ConvolutionOp op) {
   return convolution;
 }
 
-kernels::Attention describe(AttentionOp op) {
+kernels::Attention describe(const AttentionSpace& space) {
   using Axis = kernels::AttentionAxis;
   std::vector<Axis> axes;
-  for (int64_t size : op.getFactorSizes()) axes.push_back({size});
-  auto record = [&](ArrayRef<int64_t> steps, int64_t Axis::* array) {
-    for (auto [axis, step] : llvm::zip(axes, steps)) axis.*array = step;
-  };
-  unsigned operand = 0;
-  for (auto array : {&Axis::query, &Axis::key, &Axis::value, &Axis::mask, &Axis::bias})
-    record(op.getSteps(operand++), array);
-  record(rowMajorStrides(op.getType().getShape()), &Axis::result);
+  for (auto [factor, size] : llvm::enumerate(space.sizes)) {
+    const auto& [query, key, value, mask, bias, result] = space.steps;
+    axes.push_back({size, query[factor], key[factor], value[factor], mask[factor], bias[factor],
+                    result[factor]});
+  }
 
   auto take = [&](auto position) {
     const Axis axis = *position;
@@ -66,9 +63,8 @@ kernels::Attention describe(AttentionOp op) {
     return take(std::ranges::max_element(
         axes, {}, [&](const Axis& axis) { return isOfKind(axis) ? axis.size : 0; }));
   };
-  kernels::Attention attention = {
-      .scaleBits = std::bit_cast<uint32_t>(op.getScale().convertToFloat()),
-      .fillBits = std::bit_cast<uint32_t>(op.getFill().convertToFloat())};
+  kernels::Attention attention = {.scaleBits = std::bit_cast<uint32_t>(space.scale),
+                                  .fillBits = std::bit_cast<uint32_t>(space.fill)};
   attention.depth = take(axes.end() - 1);
   attention.keys = take(axes.end() - 1);
   attention.features =
@@ -80,6 +76,9 @@ kernels::Attention describe(AttentionOp op) {
   attention.batch = std::move(axes);
   return attention;
 }
+
+kernels::Attention describe(AttentionOp op) { return describe(op.getSpace()); }
+kernels::AttentionGradient describe(AttentionGradientOp op) { return {describe(op.getSpace())}; }
 
 kernels::Sort describeSort(ValueRange inputs, int64_t dimension) {
   ArrayRef<int64_t> shape = shapeOf(inputs[0]);
@@ -132,8 +131,9 @@ kernels::TriangularSolve describe(TriangularSolveOp op) {
 
 std::optional<LibraryKernel> libraryKernelOf(Operation* op) {
   return llvm::TypeSwitch<Operation*, std::optional<LibraryKernel>>(op)
-      .Case<AttentionOp, DotOp, ConvolutionOp, SortOp, SortByKeyOp, TopKOp, FftOp, CholeskyOp,
-            TriangularSolveOp>([](auto typed) { return LibraryKernel(describe(typed)); })
+      .Case<AttentionOp, AttentionGradientOp, DotOp, ConvolutionOp, SortOp, SortByKeyOp, TopKOp,
+            FftOp, CholeskyOp, TriangularSolveOp>(
+          [](auto typed) { return LibraryKernel(describe(typed)); })
       .Default([](Operation*) { return std::optional<LibraryKernel>(); });
 }
 

@@ -20,8 +20,9 @@ LogicalResult stackLoopProducts(FuncOp function, PassContext& context);
 /// place. Dead ops are erased.
 LogicalResult decompose(FuncOp function, PassContext& context);
 
-/// Makes one `mw.attention` of two dots with a softmax between them, if nothing else uses the
-/// scores. Other forms of attention are left to `tileStages`.
+/// Makes one `mw.attention` of two dots with a softmax between them, and one
+/// `mw.attention_gradient` of their derivative, if nothing else uses the scores. Other forms of
+/// attention are left to `tileStages`.
 LogicalResult fuseAttention(FuncOp function, PassContext& context);
 
 /// Spells out the small Cholesky factorisations and triangular solves of loops as arithmetic, which

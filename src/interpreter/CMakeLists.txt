@@ -1,5 +1,6 @@
 meshwright_library(interpreter MLIR
   SOURCES
+    attention.cpp
     collectives.cpp
     devices.cpp
     element.cpp

@@ -39,11 +39,14 @@ Array evaluate(ScanOp op, Operands in);
 
 // linear_algebra.cpp
 Array evaluate(DotOp op, Operands in);
-Array evaluate(AttentionOp op, Operands in);
 Array evaluate(ConvolutionOp op, Operands in);
 Array evaluate(FftOp op, Operands in);
 Array evaluate(CholeskyOp op, Operands in);
 Array evaluate(TriangularSolveOp op, Operands in);
+
+// attention.cpp
+Array evaluate(AttentionOp op, Operands in);
+Arrays evaluate(AttentionGradientOp op, Operands in);
 
 // ordering.cpp
 Arrays evaluate(SortOp op, Operands in);

@@ -154,40 +154,6 @@ Array evaluate(DotOp op, Operands in) {
   });
 }
 
-Array evaluate(AttentionOp op, Operands in) {
-  enum Operand { kQuery, kKey, kValue, kMask, kBias };
-  const Format format(op.getType().getElementType());
-  const auto numbers =
-      llvm::map_to_vector(in, [&](const Array& each) { return numbersOf<Wide>(each, format); });
-  const auto steps = llvm::map_to_vector(llvm::seq<unsigned>(in.size()),
-                                         [&](unsigned each) { return op.getSteps(each); });
-  const Dimensions sizes = op.getFactorSizes();
-  const int64_t keys = op.getType().getRank(), depth = keys + 1;
-  return tabulate(op.getType(), [&](Index index) {
-    auto at = [&](Operand operand, int64_t key, int64_t term = 0) {
-      const Dimensions& step = steps[operand];
-      return numbers[operand][std::inner_product(index.begin(), index.end(), step.begin(),
-                                                 key * step[keys] + term * step[depth])];
-    };
-    std::vector<Wide> scores(sizes[keys]);
-    for (int64_t key = 0; key < sizes[keys]; ++key) {
-      for (int64_t term = 0; term < sizes[depth]; ++term)
-        scores[key] += at(kQuery, key, term) * at(kKey, key, term);
-      scores[key] *= op.getScale().convertToFloat();
-      if (!op.getBiasFactors().empty()) scores[key] += at(kBias, key);
-      if (!op.getMaskFactors().empty() && at(kMask, key) == 0)
-        scores[key] = op.getFill().convertToFloat();
-    }
-    const Wide greatest = std::ranges::max(scores);
-    Wide sum = 0, total = 0;
-    for (int64_t key = 0; key < sizes[keys]; ++key) {
-      sum += std::exp(scores[key] - greatest);
-      total += std::exp(scores[key] - greatest) * at(kValue, key);
-    }
-    return format.fromComplex(total / sum);
-  });
-}
-
 Array evaluate(ConvolutionOp op, Operands in) {
   const Array &input = in[0], &kernel = in[1];
   ArrayRef<int64_t> inputAxes = op.getInputLayout(), kernelAxes = op.getKernelLayout(),

@@ -17,10 +17,11 @@ struct OpList {
 };
 
 using TensorOps =
-    OpList<AttentionOp, BroadcastOp, CholeskyOp, ConcatenateOp, ConstantOp, ConvolutionOp, DotOp,
-           DynamicSliceOp, DynamicUpdateSliceOp, FftOp, GatherOp, IotaOp, PadOp, PointwiseOp,
-           ReduceOp, ReduceWindowOp, ReshapeOp, ReverseOp, ScanOp, ScatterOp, SelectAndScatterOp,
-           SliceOp, SortByKeyOp, SortOp, TopKOp, TransposeOp, TriangularSolveOp, UninitializedOp>;
+    OpList<AttentionOp, AttentionGradientOp, BroadcastOp, CholeskyOp, ConcatenateOp, ConstantOp,
+           ConvolutionOp, DotOp, DynamicSliceOp, DynamicUpdateSliceOp, FftOp, GatherOp, IotaOp,
+           PadOp, PointwiseOp, ReduceOp, ReduceWindowOp, ReshapeOp, ReverseOp, ScanOp, ScatterOp,
+           SelectAndScatterOp, SliceOp, SortByKeyOp, SortOp, TopKOp, TransposeOp, TriangularSolveOp,
+           UninitializedOp>;
 
 bool endsManual(Operation* op) { return isa<YieldOp>(op) && isa<ManualOp>(op->getParentOp()); }
 

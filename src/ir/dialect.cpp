@@ -17,6 +17,6 @@ void meshwright::MwDialect::initialize() {
 #define GET_OP_LIST
 #include "ir/transfer_ops.cpp.inc"
       >();
-  addOperations<AttentionOp, ExternalCallOp>();
+  addOperations<AttentionOp, AttentionGradientOp, ExternalCallOp>();
   addDeviceOps();
 }

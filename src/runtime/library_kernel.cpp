@@ -19,6 +19,9 @@ struct Call {
   void operator()(const kernels::Attention& attention) const {
     kernels::run(attention, inputs, results[0], workspace, workers);
   }
+  void operator()(const kernels::AttentionGradient& gradient) const {
+    kernels::run(gradient, inputs, results, workspace, workers);
+  }
   void operator()(const kernels::TopK& topK) const {
     kernels::run(topK, inputs[0], results[0], static_cast<int32_t*>(results[1]), workspace,
                  workers);

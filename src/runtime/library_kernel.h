@@ -14,9 +14,10 @@
 
 namespace meshwright {
 
-using LibraryKernel = std::variant<kernels::Matmul, kernels::Convolution, kernels::Sort,
-                                   kernels::SortByKey, kernels::TopK, kernels::Fft,
-                                   kernels::Cholesky, kernels::TriangularSolve, kernels::Attention>;
+using LibraryKernel =
+    std::variant<kernels::Matmul, kernels::Convolution, kernels::Sort, kernels::SortByKey,
+                 kernels::TopK, kernels::Fft, kernels::Cholesky, kernels::TriangularSolve,
+                 kernels::Attention, kernels::AttentionGradient>;
 
 int64_t workspaceBytes(const LibraryKernel& kernel, int workers);
 

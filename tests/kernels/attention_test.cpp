@@ -18,8 +18,8 @@ struct Arrays {
 };
 
 /// One row of one head.
-std::vector<double> attendByDefinition(const Attention& a, const Arrays& in) {
-  std::vector<double> scores(a.keys.size), totals(a.features.size);
+std::vector<double> weightsByDefinition(const Attention& a, const Arrays& in) {
+  std::vector<double> scores(a.keys.size);
   for (int64_t key = 0; key < a.keys.size; ++key) {
     for (int64_t d = 0; d < a.depth.size; ++d)
       scores[key] +=
@@ -31,11 +31,47 @@ std::vector<double> attendByDefinition(const Attention& a, const Arrays& in) {
   const double greatest = std::ranges::max(scores);
   double sum = 0;
   for (double& score : scores) sum += score = std::exp(score - greatest);
+  for (double& score : scores) score /= sum;
+  return scores;
+}
+
+struct Sums {
+  double *result, *query, *key, *value;
+};
+
+/// Adds one row's share to the result and to the gradients.
+void addByDefinition(const Attention& a, const Arrays& in, const float* incoming, const Sums& to) {
+  const std::vector<double> weights = weightsByDefinition(a, in);
+  std::vector<double> slopes(a.keys.size);
+  double mean = 0;
   for (int64_t key = 0; key < a.keys.size; ++key) {
-    for (int64_t f = 0; f < a.features.size; ++f)
-      totals[f] += scores[key] / sum * in.value[key * a.keys.value + f * a.features.value];
+    for (int64_t f = 0; f < a.features.size; ++f) {
+      const int64_t value = key * a.keys.value + f * a.features.value;
+      to.result[f * a.features.result] += weights[key] * in.value[value];
+      to.value[value] += weights[key] * incoming[f * a.features.result];
+      slopes[key] += double{in.value[value]} * incoming[f * a.features.result];
+    }
+    mean += weights[key] * slopes[key];
   }
-  return totals;
+  for (int64_t key = 0; key < a.keys.size; ++key) {
+    const bool isHidden = a.keys.mask != 0 && in.mask[key] == 0;
+    const double slope =
+        isHidden ? 0 : std::bit_cast<float>(a.scaleBits) * weights[key] * (slopes[key] - mean);
+    for (int64_t d = 0; d < a.depth.size; ++d) {
+      to.query[d * a.depth.query] += slope * in.key[key * a.keys.key + d * a.depth.key];
+      to.key[key * a.keys.key + d * a.depth.key] += slope * in.query[d * a.depth.query];
+    }
+  }
+}
+
+/// Both start as zeros, so what lies between an array's elements must still be.
+void expectNear(const GuardedArray<float>& got, const std::vector<double>& expected,
+                double tolerance) {
+  for (int64_t i = 0; i < got.size(); ++i) {
+    ASSERT_TRUE(std::isnan(expected[i]) ? std::isnan(got[i])
+                                        : std::abs(got[i] - expected[i]) < tolerance)
+        << got[i] << " for " << expected[i] << " at " << i;
+  }
 }
 
 class AttentionTest : public KernelTest {
@@ -68,33 +104,46 @@ class AttentionTest : public KernelTest {
         oneIn(4) ? 1 : layOut({{a.rows.size, &a.rows.mask}, {a.keys.size, &a.keys.mask}}, false));
     const auto bias = array<float>(
         oneIn(2) ? 1 : layOut({{heads.size, &heads.bias}, {a.keys.size, &a.keys.bias}}, false));
+    const auto incoming = array<float>(result.size());
     if (sharesKeys) heads.key = heads.value = 0;
-    for (const GuardedArray<float>* each : {&query, &key, &value, &bias}) {
+    for (const GuardedArray<float>* each : {&query, &key, &value, &bias, &incoming}) {
       std::generate(each->begin(), each->end(), [&] { return 2 * uniform(); });
       if (oneIn(8)) (*each)[between(0, each->size() - 1)] = std::nanf("");
     }
     if (oneIn(4)) bias[0] = oneOf({-kInfinity, kInfinity});
     drawMask(a, mask);
 
+    const auto queryGradient = array<float>(query.size()), keyGradient = array<float>(key.size()),
+               valueGradient = array<float>(value.size());
+    for (const GuardedArray<float>* each : {&result, &queryGradient, &keyGradient, &valueGradient})
+      std::fill(each->begin(), each->end(), 0.0F);
     ShuffledWorkers workers(oneOf({1, 2, 3}));
-    const auto workspace = workspaceFor(a, workers);
-    const void* const inputs[] = {query.data(), key.data(), value.data(), mask.data(), bias.data()};
-    run(a, inputs, result.data(), workspace.data(), workers);
+    const void* const inputs[] = {query.data(), key.data(),  value.data(),
+                                  mask.data(),  bias.data(), incoming.data()};
+    void* const gradients[] = {queryGradient.data(), keyGradient.data(), valueGradient.data()};
+    run(a, inputs, result.data(), workspaceFor(a, workers).data(), workers);
+    const AttentionGradient gradient = {a};
+    run(gradient, inputs, gradients, workspaceFor(gradient, workers).data(), workers);
 
+    std::vector<double> results(result.size()), queries(query.size()), keys(key.size()),
+        values(value.size());
     for (int64_t head = 0; head < heads.size; ++head) {
       for (int64_t row = 0; row < a.rows.size; ++row) {
-        const std::vector<double> expected = attendByDefinition(
-            a, {&query[head * heads.query + row * a.rows.query], &key[head * heads.key],
-                &value[head * heads.value], &mask[row * a.rows.mask], &bias[head * heads.bias]});
-        for (int64_t f = 0; f < a.features.size; ++f) {
-          const float got =
-              result[head * heads.result + row * a.rows.result + f * a.features.result];
-          ASSERT_TRUE(std::isnan(expected[f]) ? std::isnan(got)
-                                              : std::abs(got - expected[f]) < 5e-6)
-              << got << " for " << expected[f] << " in row " << row;
-        }
+        const int64_t inQuery = head * heads.query + row * a.rows.query,
+                      inResult = head * heads.result + row * a.rows.result;
+        addByDefinition(a,
+                        {&query[inQuery], &key[head * heads.key], &value[head * heads.value],
+                         &mask[row * a.rows.mask], &bias[head * heads.bias]},
+                        &incoming[inResult],
+                        {&results[inResult], &queries[inQuery], &keys[head * heads.key],
+                         &values[head * heads.value]});
       }
     }
+    expectNear(result, results, 5e-6);
+    // These are sums of up to 300 rows, and reach about 50.
+    expectNear(queryGradient, queries, 1e-4);
+    expectNear(keyGradient, keys, 1e-4);
+    expectNear(valueGradient, values, 1e-4);
   }
 };
 

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <limits>
 
+#include "runtime/kernels/bf16_pairs.h"
 #include "runtime/kernels/product_plan.h"
+#include "support/denormals.h"
 #include "tests/kernels/harness.h"
 
 namespace meshwright::kernels {
@@ -42,6 +44,8 @@ class MatmulTest : public KernelTest {
     Matmul p{.m = {m}, .n = {n}, .k = {k}};
     if (int8Operand) {
       p.*int8Operand = I8;
+    } else if (areBothBf16) {
+      p.lhsType = p.rhsType = BF16;
     } else if (oneIn(3)) {
       p.lhsType = p.rhsType = p.resultType = F64;
     } else if (oneIn(3)) {
@@ -76,6 +80,7 @@ class MatmulTest : public KernelTest {
 
   /// If set, that operand is I8 and the other F32.
   ElementType Matmul::* int8Operand = nullptr;
+  bool areBothBf16 = false;
 
  private:
   std::vector<int> integers(int64_t count) {
@@ -181,6 +186,20 @@ TEST_P(MatmulTest, Int8MatrixVectorProductsPackNothing) {
   for (const Product& product : products) {
     EXPECT_TRUE(planProduct(product).streamsInt8);
     EXPECT_EQ(planProduct(product).scratchBytes(), 0);
+  }
+}
+
+TEST_P(MatmulTest, Bf16InPairs) {
+  const Product product = {BF16, BF16, F32, {64, 64, 0, 64}, {64, 0, 1, 1}, {64, 1, 64, 0}};
+  EXPECT_FALSE(planProduct(product).packsPairs) << "denormals are kept";
+  const DenormalScope flushing(Denormals::Flush);
+  if (!canMultiplyPairs()) GTEST_SKIP() << "no instruction for pairs";
+  EXPECT_TRUE(planProduct(product).packsPairs);
+  areBothBf16 = true;
+  const auto size = [&] { return between(1, oneOf({4, 40, 130})); };
+  for (int trial = 0; trial < 300 && !HasFailure(); ++trial) {
+    const int64_t m = size(), n = oneIn(20) ? 1100 : size(), k = oneIn(8) ? 600 + size() : size();
+    check(someCall(), std::vector<int64_t>(oneIn(4), 2), m, n, k);
   }
 }
 

@@ -37,12 +37,50 @@ OTHER_KERNELS = {
 }
 
 
-@pytest.mark.parametrize("name", ONE_KERNEL | OTHER_KERNELS)
-def test_attention_gets_its_kernel_and_agrees_with_xla(name):
-    function = (ONE_KERNEL | OTHER_KERNELS)[name]
-    kinds = [kernel.kind for kernel in meshwright.explain(function, Q, K, V).kernels]
-    assert kinds.count("attention") == (name in ONE_KERNEL)
+def kernels_if_it_agrees_with_xla(function):
     got = jax.jit(function)(Q, K, V)
     with jax.default_device(jax.devices("cpu")[0]):
         expected = jax.jit(function)(Q, K, V)
-    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=2e-5), got, expected)
+
+    def compare(ours, theirs):
+        np.testing.assert_allclose(ours, theirs, atol=5e-6 * np.abs(theirs).max())
+
+    jax.tree.map(compare, got, expected)
+    return [kernel.kind for kernel in meshwright.explain(function, Q, K, V).kernels]
+
+
+def loss_of(attention):
+    return lambda *inputs: sum(jnp.sin(each).sum() for each in jax.tree.leaves(attention(*inputs)))
+
+
+@pytest.mark.parametrize("name", ONE_KERNEL | OTHER_KERNELS)
+def test_attention_gets_its_kernel(name):
+    kinds = kernels_if_it_agrees_with_xla((ONE_KERNEL | OTHER_KERNELS)[name])
+    assert kinds.count("attention") == (name in ONE_KERNEL)
+
+
+@pytest.mark.parametrize("name", ONE_KERNEL | OTHER_KERNELS)
+def test_its_gradient_does_too(name):
+    loss = loss_of((ONE_KERNEL | OTHER_KERNELS)[name])
+    kinds = kernels_if_it_agrees_with_xla(jax.grad(loss, (0, 1, 2)))
+    assert kinds.count("attention") == kinds.count("attention_gradient") == (name in ONE_KERNEL)
+
+
+CAUSAL = ONE_KERNEL["causal"]
+GRADIENTS = {
+    "of_the_keys_alone": jax.grad(loss_of(CAUSAL), 1),
+    "of_one_input_in_every_place": jax.grad(loss_of(lambda q, k, v: by_hand(q / 3, q, q))),
+    "recomputed": jax.grad(loss_of(jax.checkpoint(CAUSAL)), (0, 1, 2)),
+    "by_the_other_rule": jax.softmax_custom_jvp(True)(jax.grad(loss_of(CAUSAL), (0, 1, 2))),
+}
+
+
+@pytest.mark.parametrize("name", GRADIENTS)
+def test_the_gradient_is_known_in_other_forms(name):
+    assert "attention_gradient" in kernels_if_it_agrees_with_xla(GRADIENTS[name])
+
+
+def test_a_gradient_of_the_bias_keeps_the_scores():
+    loss = loss_of(lambda q, k, v, bias: by_hand(q, k, v, lambda scores: scores + bias))
+    kinds = kernels_if_it_agrees_with_xla(lambda *inputs: jax.grad(loss, (0, 3))(*inputs, BIAS))
+    assert "attention_gradient" not in kinds

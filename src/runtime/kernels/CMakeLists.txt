@@ -3,6 +3,9 @@ find_package(hwy 1.0.3 REQUIRED CONFIG)
 meshwright_library(kernels
   SOURCES
     attention.cpp
+    attention_blocks.cpp
+    attention_gradient.cpp
+    bf16_pairs.cpp
     combine.cpp
     convolution.cpp
     copy.cpp

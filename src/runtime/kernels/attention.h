@@ -1,4 +1,5 @@
-// softmax(mask ? scale * query key + bias : fill) value, in F32, without ever storing the scores.
+// softmax(mask ? scale * query key + bias : fill) value and its gradient, in F32, without ever
+// storing the scores.
 #pragma once
 
 #include <cstddef>
@@ -31,5 +32,18 @@ int64_t workspaceBytes(const Attention& attention, int workers);
 /// `inputs` are the query, the key, the value, the mask and the bias.
 void run(const Attention& attention, std::span<const void* const> inputs, void* result,
          std::byte* workspace, Workers& workers);
+
+/// The query varies along every batch axis. The key and the value vary along the same ones, which
+/// come first.
+struct AttentionGradient {
+  Attention attention;
+};
+
+int64_t workspaceBytes(const AttentionGradient& gradient, int workers);
+
+/// `inputs` are those of the attention, and then the gradient of its result. `results` are the
+/// gradients of the query, the key and the value, each laid out as that is.
+void run(const AttentionGradient& gradient, std::span<const void* const> inputs,
+         std::span<void* const> results, std::byte* workspace, Workers& workers);
 
 }  // namespace meshwright::kernels

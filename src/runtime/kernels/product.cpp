@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/kernels/bf16_pairs.h"
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/int8_stream.h"
 #include "runtime/kernels/tasks.h"
@@ -85,6 +86,25 @@ Prefetcher prefetcherFor(const void* block, ElementType type, CopyAxis outer, Co
   return {block, outer.size, outer.from * bytes, inner.size * bytes, steps};
 }
 
+/// Converts a block of an operand to what the plan's tile reads.
+template <typename T>
+void packBlock(const ProductPlan& plan, CopyAxis lines, CopyAxis depth, ElementType type,
+               const void* from, T* to) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (plan.packsPairs) return packPairs(lines, depth, from, to);
+  }
+  if (lines.to == 1) std::swap(lines, depth);
+  copyMatrix(lines, depth, type, from, to);
+}
+
+template <typename T>
+void multiplyBlock(const ProductPlan& plan, const TileProduct<T>& tiles) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (plan.packsPairs) return multiplyPairs(tiles);
+  }
+  multiply(tiles);
+}
+
 template <typename T>
 class TiledPart {
  public:
@@ -102,11 +122,13 @@ class TiledPart {
     for (int64_t column = 0; column < part_.columns; column += plan_.block.columns) {
       tiles_.columns = std::min(plan_.block.columns, part_.columns - column);
       for (int64_t start = 0; start < part_.depth; start += plan_.block.depth) {
-        tiles_.depth = std::min(plan_.block.depth, part_.depth - start);
+        depth_ = std::min(plan_.block.depth, part_.depth - start);
+        tiles_.depth = plan_.packedDepth(depth_);
         const void* right = advance(rhs, rhsType, start * k.rhs + column * n.rhs);
         if (panels != nullptr) {
-          tiles_.rhs = panels + column * k.size + start * tiles_.rhsDepthStride;
-          tiles_.rhsPanelStride = k.size * tiles_.rhsDepthStride;
+          tiles_.rhs = panels + column * plan_.packedDepth(k.size) +
+                       plan_.packedDepth(start) * tiles_.rhsDepthStride;
+          tiles_.rhsPanelStride = plan_.packedDepth(k.size) * tiles_.rhsDepthStride;
         } else if (plan_.widenOnly) {
           const int64_t width = roundUp(tiles_.columns, plan_.geometry.lanes);
           copyMatrix({tiles_.depth, k.rhs, width}, {tiles_.columns, 1, 1}, rhsType, right,
@@ -116,7 +138,7 @@ class TiledPart {
           tiles_.rhsDepthStride = width;
           tiles_.rhsPanelStride = plan_.geometry.panelColumns;
         } else if (plan_.packRhs) {
-          packPanels(plan_, tiles_.depth, tiles_.columns, right, packedRhs_);
+          packPanels(plan_, depth_, tiles_.columns, right, packedRhs_);
           tiles_.rhs = packedRhs_;
           tiles_.rhsPanelStride = tiles_.depth * tiles_.rhsDepthStride;
         } else {
@@ -158,7 +180,8 @@ class TiledPart {
     tiles_.lhsDepthStride = k.lhs;
     if (plan_.packLhs) {
       // The tile reads a transposed operand a little faster, which only a large block repays.
-      const bool keepsOrder = m.lhs == 1 && tiles_.columns * tiles_.depth <= kLargestUntransposed;
+      const bool keepsOrder =
+          m.lhs == 1 && (plan_.packsPairs || tiles_.columns * depth_ <= kLargestUntransposed);
       tiles_.lhsRowStride = keepsOrder ? 1 : plan_.packedRowStride();
       tiles_.lhsDepthStride = keepsOrder ? plan_.block.rows : 1;
     }
@@ -169,12 +192,12 @@ class TiledPart {
       tiles_.rows = std::min(plan_.block.rows, part_.rows - row);
       const void* left = advance(lhs, lhsType, row * m.lhs);
       if (plan_.packLhs) {
-        copyMatrix({tiles_.rows, m.lhs, tiles_.lhsRowStride},
-                   {tiles_.depth, k.lhs, tiles_.lhsDepthStride}, lhsType, left, packedLhs_);
+        packBlock(plan_, {tiles_.rows, m.lhs, tiles_.lhsRowStride},
+                  {depth_, k.lhs, tiles_.lhsDepthStride}, lhsType, left, packedLhs_);
       }
       tiles_.lhs = plan_.packLhs ? packedLhs_ : static_cast<const T*>(left);
       tiles_.result = plan_.stageResult ? stagedResult_ : result + row * m.result;
-      multiply(tiles_);
+      multiplyBlock(plan_, tiles_);
       if (plan_.stageResult) {
         copyMatrix({tiles_.rows, tiles_.columns, m.result}, {tiles_.columns, 1, n.result},
                    resultType, stagedResult_, result + row * m.result, update);
@@ -187,6 +210,8 @@ class TiledPart {
   T* const packedRhs_;
   T* const packedLhs_;
   T* const stagedResult_;
+  /// Of the current block, before it is packed.
+  int64_t depth_ = 0;
   TileProduct<T> tiles_;
   Prefetcher prefetcher_;
 };
@@ -197,19 +222,19 @@ template <typename T>
 void packPanels(const ProductPlan& plan, int64_t depth, int64_t columns, const void* rhs,
                 T* panels) {
   const auto& [lhsType, rhsType, resultType, m, n, k] = plan.product;
-  const int64_t width = plan.panelWidth();
+  const int64_t width = plan.panelWidth(), packedDepth = plan.packedDepth(depth);
   // Whatever the padding holds is multiplied too, and subnormal numbers would make that slow.
   if ((columns & (plan.geometry.lanes - 1)) != 0) {
-    std::fill_n(panels + columns / width * width * depth, depth * width, T{0});
+    std::fill_n(panels + columns / width * width * packedDepth, packedDepth * width, T{0});
   }
   // Rows that are contiguous are read a few at a time, from end to end.
   const int64_t step = n.rhs == 1 && columns > width ? 16 : depth;
   for (int64_t start = 0; start < depth; start += step) {
     for (int64_t column = 0; column < columns; column += width) {
-      copyMatrix({std::min(step, depth - start), k.rhs, width},
-                 {std::min(width, columns - column), n.rhs, 1}, rhsType,
-                 advance(rhs, rhsType, start * k.rhs + column * n.rhs),
-                 panels + column * depth + start * width);
+      packBlock(plan, {std::min(width, columns - column), n.rhs, 1},
+                {std::min(step, depth - start), k.rhs, width}, rhsType,
+                advance(rhs, rhsType, start * k.rhs + column * n.rhs),
+                panels + column * packedDepth + plan.packedDepth(start) * width);
     }
   }
 }

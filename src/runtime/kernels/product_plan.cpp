@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "runtime/kernels/bf16_pairs.h"
 #include "runtime/kernels/int8_stream.h"
 #include "runtime/kernels/tasks.h"
 
@@ -104,6 +105,8 @@ void chooseBlock(ProductPlan& plan) {
       const int64_t limit = std::min<int64_t>(elements / block.depth, 1024);
       block.columns = evenBlock(n.size, limit & -geometry.panelColumns, geometry.panelColumns);
     }
+    plan.packsPairs =
+        lhsType == ElementType::BF16 && rhsType == ElementType::BF16 && canMultiplyPairs();
   }
 }
 

@@ -32,6 +32,9 @@ struct ProductPlan {
   bool widenOnly = false;    ///< Whether the packed right operand keeps its rows whole.
   bool stageResult = false;  ///< Whether tiles are written to scratch memory, then scattered.
 
+  /// Whether both operands are packed as `bf16_pairs.h` describes. That takes no more room.
+  bool packsPairs = false;
+
   /// Whether `int8_stream.h` does the work, in place of the method and without scratch memory.
   bool streamsInt8 = false;
 
@@ -55,6 +58,7 @@ struct ProductPlan {
   /// Of operands that are packed with their depth contiguous. An odd number of vectors keeps rows
   /// out of each other's cache sets.
   int64_t packedRowStride() const { return roundUp(block.depth, geometry.lanes) | geometry.lanes; }
+  int64_t packedDepth(int64_t depth) const { return packsPairs ? ceilDiv(depth, 2) : depth; }
   int64_t panelWidth() const {
     return std::min(geometry.panelColumns, roundUp(product.n.size, geometry.lanes));
   }

@@ -60,7 +60,15 @@ HWY_INLINE int64_t resultOffset(const WindowProduct<T>& p, int64_t row) {
   return p.resultOffsets[row];
 }
 
-template <bool kMasked, typename T, int kRows, int kVectors>
+template <typename Product>
+struct Accumulation {
+  template <typename V>
+  static HWY_INLINE V add(V left, V right, V sum) {
+    return hn::MulAdd(left, right, sum);
+  }
+};
+
+template <typename Product, bool kMasked, typename T, int kRows, int kVectors>
 HWY_INLINE void addOuterProduct(const T* const (&lhs)[kRows], int64_t offset, const T* rhs,
                                 int64_t columns, Vector<T> (&sums)[kRows][kVectors]) {
   Vector<T> right[kVectors];
@@ -72,7 +80,8 @@ HWY_INLINE void addOuterProduct(const T* const (&lhs)[kRows], int64_t offset, co
   for (int r = 0; r < kRows; ++r) {
     const Vector<T> left = splat(lhs[r][offset]);
     MESHWRIGHT_UNROLL
-    for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::MulAdd(left, right[v], sums[r][v]);
+    for (int v = 0; v < kVectors; ++v)
+      sums[r][v] = Accumulation<Product>::add(left, right[v], sums[r][v]);
   }
 }
 
@@ -139,14 +148,14 @@ HWY_NOINLINE void multiplyTile(const Product& p, int64_t row, int64_t column, co
     for (const int64_t last = std::min(k + stretch, p.depth) - kSteps; k <= last; k += kSteps) {
       MESHWRIGHT_UNROLL
       for (int i = 0; i < kSteps; ++i, rhs = opaque(rhs + rhsStride)) {
-        addOuterProduct<kMasked>(lhs, nextDepthOffset(p, k + i, strided), rhs, columns,
-                                 sums[i % kSets]);
+        addOuterProduct<Product, kMasked>(lhs, nextDepthOffset(p, k + i, strided), rhs, columns,
+                                          sums[i % kSets]);
       }
     }
   }
   if constexpr (kSteps > 1) {
     for (; k < p.depth; ++k, rhs += rhsStride) {
-      addOuterProduct<kMasked>(lhs, nextDepthOffset(p, k, strided), rhs, columns, sums[0]);
+      addOuterProduct<Product, kMasked>(lhs, nextDepthOffset(p, k, strided), rhs, columns, sums[0]);
     }
     MESHWRIGHT_UNROLL
     for (int i = kRows * kVectors; i < kSets * kRows * kVectors; ++i) {

@@ -97,6 +97,29 @@ void weighBlock(const SoftmaxBlock& block) {
   block.bias ? weighRows<false, true>(block) : weighRows<false, false>(block);
 }
 
+void differentiateBlock(const SoftmaxBlock& b, float* slopes) {
+  const int64_t keys = b.keys;
+  const Floats scale = splat(b.scale);
+  for (int64_t row = 0; row < b.rows; ++row, slopes += b.scoreStride) {
+    float* const weights = b.scores + row * b.scoreStride;
+    const uint8_t* const mask = b.mask ? b.mask + row * b.maskStride : nullptr;
+    const Floats share = splat(1 / b.sums[row]);
+    Floats mean = splat(0.0F);
+    for (int64_t key = 0; key < keys; key += kWidth) {
+      const Floats weight = hn::Mul(load(weights + key), share);
+      store(weight, weights + key);
+      mean = hn::MulAdd(weight, loadUpTo(slopes + key, keys - key), mean);
+    }
+    mean = hn::SumOfLanes(Tag<float>(), mean);
+    for (int64_t key = 0; key < keys; key += kWidth) {
+      const Floats excess = hn::Sub(loadUpTo(slopes + key, keys - key), mean);
+      Floats slope = hn::Mul(hn::Mul(load(weights + key), scale), excess);
+      if (mask) slope = hn::IfThenZeroElse(loadHidden(mask + key, keys - key), slope);
+      store(slope, slopes + key);
+    }
+  }
+}
+
 bool areFinite(const float* numbers, int64_t count) {
   Floats spoiled = splat(0.0F);
   for (int64_t i = 0; i < count; i += kWidth)
@@ -111,9 +134,14 @@ HWY_AFTER_NAMESPACE();
 namespace meshwright::kernels {
 
 HWY_EXPORT(weighBlock);
+HWY_EXPORT(differentiateBlock);
 HWY_EXPORT(areFinite);
 
 void weigh(const SoftmaxBlock& block) { HWY_DYNAMIC_DISPATCH(weighBlock)(block); }
+
+void differentiate(const SoftmaxBlock& block, float* slopes) {
+  HWY_DYNAMIC_DISPATCH(differentiateBlock)(block, slopes);
+}
 
 bool isAllFinite(const float* numbers, int64_t count) {
   return HWY_DYNAMIC_DISPATCH(areFinite)(numbers, count);

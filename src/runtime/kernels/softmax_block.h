@@ -25,6 +25,10 @@ struct SoftmaxBlock {
 /// Turns the scores into weights relative to each row's greatest, and rescales the sums to match.
 void weigh(const SoftmaxBlock& block);
 
+/// For a block that has weighed all its keys at once. Makes each row of weights sum to 1, and turns
+/// `slopes`, which lie as they do, from their gradient into that of the unscaled scores.
+void differentiate(const SoftmaxBlock& block, float* slopes);
+
 /// `count` is of whole vectors.
 bool isAllFinite(const float* numbers, int64_t count);
 
