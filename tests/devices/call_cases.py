@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from jax import lax
 from jax.experimental import io_callback
-from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
+from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -19,6 +19,10 @@ WHOLE = np.arange(24, dtype=np.float32).reshape(8, 3)
 
 def by_rows(array):
     return jax.device_put(array, NamedSharding(MESH, P("x")))
+
+
+def only_on(device):
+    return jax.device_put(0, DEVICES[device]).sharding
 
 
 def per_shard(function, mesh=MESH):
@@ -40,7 +44,7 @@ class Spy(list):
 @pytest.mark.parametrize("device", [None, 2])
 @pytest.mark.parametrize("call", [jax.pure_callback, io_callback])
 def test_a_callback_gets_the_whole_array_once(call, device):
-    spy, sharding = Spy(), device and SingleDeviceSharding(DEVICES[device])
+    spy, sharding = Spy(), device and only_on(device)
     program = jax.jit(lambda x: call(spy.reverse_rows, x, x * 2, sharding=sharding) + x)
     assert_array_equal(program(by_rows(WHOLE)), WHOLE[::-1] * 2 + WHOLE)
     assert [*spy] == [[(WHOLE * 2).tolist()]]
@@ -64,7 +68,7 @@ def test_ordered_callbacks_take_turns_across_devices():
     @jax.jit
     def program(x):
         for i in range(12):
-            sharding = SingleDeviceSharding(DEVICES[3 * i % 4])
+            sharding = only_on(3 * i % 4)
             io_callback(spy.note, None, i, sharding=sharding, ordered=True)
         return x + 1
 

@@ -41,6 +41,21 @@ def add_up():
     assert total(on(range(jax.device_count()))) == WHOLE.sum()
 
 
+def callbacks():
+    """For two processes with two devices each."""
+    rank, seen = jax.process_index(), []
+
+    def reverse(whole):
+        seen.append(np.asarray(whole))
+        return seen[-1][::-1]
+
+    if rank == 1:
+        jax.jit(lambda: jax.debug.callback(lambda: None))()
+    reversed_sum = jax.jit(lambda x: x + jax.pure_callback(reverse, x, x))(on(range(4)))
+    check(reversed_sum, WHOLE + WHOLE[::-1], shards=2)
+    assert len(seen) == (rank == 0)
+
+
 def one_job():
     """For two processes with two devices each."""
     rank = jax.process_index()

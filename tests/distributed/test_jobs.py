@@ -36,6 +36,10 @@ def test_processes_form_one_jax_job():
     output_of(2, *scenario("one_job"), devices=2)
 
 
+def test_a_callback_runs_in_one_process():
+    output_of(2, *scenario("callbacks"), devices=2)
+
+
 def test_shards_cross_processes_into_another_order():
     output_of(2, *scenario("listed_orders"), devices=2)
 

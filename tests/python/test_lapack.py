@@ -25,7 +25,7 @@ def test_factorisations_agree_with_xla(dtype):
         "lu": lambda a: lax.linalg.lu(jnp.kron(a[0], a[1])),
         "lstsq": lambda a: jnp.linalg.lstsq(a[0, :, :4], a[1])[0],
         "empty": lambda a: jnp.linalg.qr(a[:0]),
-        "in_loop": lambda a: lax.scan(lambda q, b: jnp.linalg.qr(q + b), a[0], a),
+        "in_loop": lambda a: lax.scan(lambda q, b: tuple(jnp.linalg.qr(q + b)), a[0], a),
         "gradient": jax.grad(lambda a: jnp.linalg.svdvals(a).sum()),
     }
     check_xla(cases, *arrays(dtype, (3, 7, 7)), ulps=256, normwise=True)

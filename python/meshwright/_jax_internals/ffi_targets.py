@@ -29,7 +29,7 @@ def install() -> None:
     _client.register_custom_type_handler("cpu", _add_cpu_type)
     _client.register_custom_call_handler("cpu", _add_cpu_target)
 
-    # These find the routines in SciPy, which is imported only for a program that needs one.
+    # Loading the routines may import SciPy, so it waits for a program that needs one.
     load_routines = functools.cache(lapack._lapack.initialize)
     for name, handler, version in lapack.registrations()["cpu"]:
         if version == _TYPED_FFI:
