@@ -123,6 +123,16 @@ def test_a_callback_may_compute_on_the_device_that_waits_for_it():
         assert program(table).tolist() == [2, 4, 6, 8]
 
 
+def test_contexts_are_the_same_on_any_thread():
+    def program(x):
+        return pure(lambda y: jnp.negative(y) + jnp.arange(2.0), x)
+
+    with jax.enable_x64(False), jax.set_mesh(jax.make_mesh((1,), ("x",))):
+        # A run that has proved brief moves to the caller's thread.
+        results = [jax.jit(program)(jnp.ones(2)).tolist() for _ in range(20)]
+    assert results == [[-1, 0]] * 20
+
+
 def test_threads_call_back_at_once():
     program, results = jax.jit(lambda x: pure(np.negative, x)), {}
 

@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import jax.interpreters.mlir
 import numpy as np
-from jax._src import callback, checkify, core, debugging
+from jax._src import callback, checkify, core, debugging, mesh, sharding_impls
 from jax._src.interpreters import mlir
 from jaxlib.mlir import ir
 
@@ -33,7 +33,8 @@ def _extended(emit: Callable[..., Any]) -> Callable[..., Any]:
         as_cpu = ctx.module_context.replace(platforms=("cpu",), backend=None, host_callbacks=[])
         results, token, checked = emit(ctx.replace(module_context=as_cpu), *args, **kwargs)
         call = ir.InsertionPoint.current.block.operations[-1]
-        own = _calls.Callback(checked, [None] * bool(token) + [*map(_dtype_of, ctx.avals_in)])
+        dtypes = [None] * bool(token) + [*map(_dtype_of, ctx.avals_in)]
+        own = _calls.Callback(_for_any_thread(checked), dtypes)
         config: dict[str, Any] = {"index": np.uint64(own.index)}
         if kwargs.get("partitioned"):
             config["piecewise"] = True
@@ -44,6 +45,22 @@ def _extended(emit: Callable[..., Any]) -> Callable[..., Any]:
         return results, token, own
 
     return emit_anywhere
+
+
+def _for_any_thread(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The caller's thread may run it or one of ours, and JAX's contexts differ between them."""
+    x64 = jax.config.jax_enable_x64
+
+    def call(*arguments: Any) -> Any:
+        # The arguments go to XLA's device, which is in no mesh of the caller's.
+        with (
+            jax.enable_x64(x64),
+            sharding_impls._internal_use_concrete_mesh(mesh.empty_concrete_mesh),
+            mesh.use_abstract_mesh(mesh.empty_abstract_mesh),
+        ):
+            return function(*arguments)
+
+    return call
 
 
 def _dtype_of(aval: Any) -> np.dtype[Any] | None:
