@@ -49,7 +49,7 @@ def _extended(emit: Callable[..., Any]) -> Callable[..., Any]:
 
 def _for_any_thread(function: Callable[..., Any]) -> Callable[..., Any]:
     """The caller's thread may run it or one of ours, and JAX's contexts differ between them."""
-    x64 = jax.config.jax_enable_x64
+    x64 = jax.enable_x64.value
 
     def call(*arguments: Any) -> Any:
         # The arguments go to XLA's device, which is in no mesh of the caller's.

@@ -6,6 +6,7 @@ from typing import Any
 
 from jax._src import dispatch
 from jaxlib import lapack, xla_client
+from jaxlib.cpu import _lapack
 
 from meshwright import _calls
 from meshwright._jax_internals import PLATFORM
@@ -30,7 +31,7 @@ def install() -> None:
     _client.register_custom_call_handler("cpu", _add_cpu_target)
 
     # Loading the routines may import SciPy, so it waits for a program that needs one.
-    load_routines = functools.cache(lapack._lapack.initialize)
+    load_routines = functools.cache(_lapack.initialize)
     for name, handler, version in lapack.registrations()["cpu"]:
         if version == _TYPED_FFI:
             _calls.add_target(name, handler, load_routines)
