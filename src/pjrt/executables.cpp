@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,14 +24,17 @@ bool doesLittleArithmetic(const Program& program) {
          });
 }
 
-/// XLA finishes a trivial program before it returns. `jnp.array` relies on that to take its copy of
-/// a NumPy array, which the caller may then overwrite.
-bool mustFinishFirst(const abi::LoadedExecute& call) {
-  return call.subject->description->isTrivial &&
-         std::ranges::any_of(std::span(call.arguments, call.deviceCount), [&](auto* arguments) {
-           return std::ranges::any_of(std::span(arguments, call.argumentCount),
-                                      &BufferHandle::keepsSource);
-         });
+/// Those that no result could replace. XLA leaves them alive, and programs may count on that.
+std::vector<int64_t> uselessDonationsOf(const Program& program) {
+  std::set<int64_t> resultSizes;
+  for (const Shape& result : program.results) resultSizes.insert(result.bytes());
+  std::vector<int64_t> positions;
+  for (int64_t i = 0; i < std::ssize(program.donated); ++i) {
+    if (program.donated[i] && !resultSizes.contains(program.arguments[i].bytes()) &&
+        std::ranges::find(program.resultDonors, i) == program.resultDonors.end())
+      positions.push_back(i);
+  }
+  return positions;
 }
 
 std::vector<Buffer*> argumentsOf(const abi::LoadedExecute& call, size_t device) {
@@ -41,8 +45,6 @@ std::vector<Buffer*> argumentsOf(const abi::LoadedExecute& call, size_t device) 
 
 void handOut(abi::LoadedExecute& call, size_t device, std::vector<Buffer> results,
              std::shared_ptr<Event> done) {
-  // A failure is for whoever reads the results.
-  if (device == 0 && mustFinishFirst(call)) static_cast<void>(done->wait());
   DeviceHandle* handle = call.subject->description->addressableDevices[device];
   const Placements& places = call.subject->description->results;
   for (size_t i = 0; i < results.size(); ++i) {
@@ -52,12 +54,21 @@ void handOut(abi::LoadedExecute& call, size_t device, std::vector<Buffer> result
   if (call.done != nullptr) call.done[device] = new EventHandle{std::move(done)};
 }
 
-/// Users expect what a callback prints or raises at the call, as on XLA's CPU back end.
-Status awaitCallbacks(const ExecutableHandle& executable, const Event& done) {
-  if (!hasCallbacks(executable.program())) return {};
+bool readsCallersMemory(const abi::LoadedExecute& call) {
+  return std::ranges::any_of(std::span(call.arguments, call.deviceCount), [&](auto* arguments) {
+    return std::ranges::any_of(std::span(arguments, call.argumentCount),
+                               &BufferHandle::keepsSource);
+  });
+}
+
+/// Waits where XLA's CPU back end would. Users expect what a callback prints or raises at the call,
+/// and `jnp.array` takes its copy of a NumPy array with a trivial program.
+Status awaitIfExpected(const abi::LoadedExecute& call, const Event& done) {
+  const bool callsBack = hasCallbacks(call.subject->program());
+  if (!callsBack && !(call.subject->description->isTrivial && readsCallersMemory(call))) return {};
   const Status& outcome = done.wait();
   haltIfAbandoned();
-  return outcome;
+  return callsBack ? outcome : Status();
 }
 
 Status launch(abi::LoadedExecute& call) {
@@ -69,13 +80,14 @@ Status launch(abi::LoadedExecute& call) {
     return {StatusCode::InvalidArgument, "the program runs on " + std::to_string(devices.size()) +
                                              " devices, not " + std::to_string(call.deviceCount)};
   }
-  const std::span<const int64_t> kept = call.options->keptArguments.view();
+  std::vector<int64_t> kept = description.uselessDonations;
+  std::ranges::copy(call.options->keptArguments.view(), std::back_inserter(kept));
   if (!executable.team && !executable.meshes) {
     if (devices.empty()) return {};
     Result<Launch> started =
         devices[0]->device->launch(executable.loaded, argumentsOf(call, 0), kept);
     if (!started.ok()) return started.status();
-    if (Status status = awaitCallbacks(executable, *started->done); !status.ok()) return status;
+    if (Status status = awaitIfExpected(call, *started->done); !status.ok()) return status;
     handOut(call, 0, std::move(started->results), std::move(started->done));
     return {};
   }
@@ -88,7 +100,7 @@ Status launch(abi::LoadedExecute& call) {
           ? executable.meshes->launch(arguments, kept)
           : launchInListedOrders(*executable.team, arguments, kept, description.endpoints);
   if (!started.ok()) return started.status();
-  if (Status status = awaitCallbacks(executable, *started->done); !status.ok()) return status;
+  if (Status status = awaitIfExpected(call, *started->done); !status.ok()) return status;
   for (size_t i = 0; i < devices.size(); ++i)
     handOut(call, i, std::move(started->results[description.positions[i]]), started->done);
   return {};
@@ -156,7 +168,8 @@ ExecutableDescription::ExecutableDescription(const Program& program, BuildOption
                                   std::max<size_t>(program.results.size(), 1), program, devices)),
       arguments(std::move(arguments)),
       results(std::move(results)),
-      isTrivial(doesLittleArithmetic(program)) {
+      isTrivial(doesLittleArithmetic(program)),
+      uselessDonations(uselessDonationsOf(program)) {
   const auto partitions = static_cast<int>(options.partitions);
   for (int i = 0; i < std::ssize(devices); ++i) {
     endpoints.push_back(devices[i]->endpoint());

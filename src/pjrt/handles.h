@@ -155,6 +155,8 @@ struct ExecutableDescription {
   Placements arguments, results;
   /// Whether it does next to no arithmetic.
   bool isTrivial;
+  /// The positions of donated arguments that are left alive.
+  std::vector<int64_t> uselessDonations;
   mutable Cost cost;
 };
 

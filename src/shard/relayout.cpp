@@ -38,7 +38,8 @@ class Mover {
   Value run() {
     Summation summation = planSummation(move_.from, move_.to);
     combine(summation);
-    const Holding& held = summation.after;
+    Holding& held = summation.after;
+    padShardsIntoTerms(held);
     SmallVector<Shift, 4> shifts;
     for (auto [d, size] : llvm::enumerate(move_.shape))
       shifts.push_back(planShift(held, move_.to, d, size));
@@ -75,6 +76,24 @@ class Mover {
     }
     group = joined(group, without(plan.reduced, group));
     local_ = buildReduceScatter(build, move_.from.combiner, local_, {group}, route);
+  }
+
+  /// A shard with zeros around it is a term of the whole, and takes no communication.
+  void padShardsIntoTerms(Holding& held) {
+    for (auto [d, size, window] : llvm::enumerate(move_.shape, move_.to.windows)) {
+      const Axes axes = held.layout[d];
+      const int64_t shard = held.shard[d], rest = size - shard;
+      if (axes.empty() || !includes(move_.to.unreduced, axes) || !window.axes.empty() ||
+          shard * shardCount(axes) != size) {
+        continue;
+      }
+      Value zero = build_.identity(PointwiseKind::Add, elementOf(local_));
+      Value start = startOf(build_, {axes, rest, -shard, size}, indexTypeFor(build_, 2 * size));
+      local_ = sliceFrom(build_, padAlong(build_, local_, d, rest, rest, zero), d, start, size);
+      held.layout[d] = {};
+      held.shard[d] = size;
+      held.layout.unreduced = asSet(joined(held.layout.unreduced, axes));
+    }
   }
 
   /// A device receives from those that differ along the axes of the routed dimensions, so it cannot

@@ -129,6 +129,10 @@ class Spreader {
       pending.pop_back();
       Node& node = graph_.nodes[number];
       if (node.annotated || node.atBoundary || !node.layout.unreduced.empty()) continue;
+      // A constant is whole for free, and a user that wanted it so would have to sum its terms.
+      if (llvm::any_of(node.sites,
+                       [&](int site) { return graph_.sites[site].rule.operands.empty(); }))
+        continue;
       node.layout.unreduced = termsWantedOf(number);
       if (!node.layout.unreduced.empty()) addOperandsOfProducers(number);
     }

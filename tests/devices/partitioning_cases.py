@@ -165,6 +165,24 @@ def test_no_device_holds_the_whole_while_axes_move():
     assert report.peak_bytes == 2 * 16**3 * 4 // 8
 
 
+@pytest.mark.parametrize(
+    ("spec", "function"),
+    [
+        (P("x"), lambda a: jnp.einsum("ab->b", a, out_sharding=P(None, unreduced={"x"}))),
+        (P("x", "y"), lambda a: jax.reshard(a, P(None, "y", unreduced={"x"}))),
+        (P("y", "x"), lambda a: jax.reshard(a, P(unreduced={"x", "y"}))),
+    ],
+)
+def test_shards_become_terms_without_communication(spec, function):
+    mesh = jax.make_mesh((2, 2), ("x", "y"), axis_types=(AxisType.Explicit,) * 2)
+    data = np.arange(24).reshape(4, 6)
+    with jax.set_mesh(mesh):
+        a = jax.device_put(data, spec)
+        assert not meshwright.explain(function, a).collectives
+        total = jax.reshard(jax.jit(function)(a), P())
+    np.testing.assert_array_equal(total, data if total.ndim == 2 else data.sum(0))
+
+
 def test_explicit_axes():
     mesh = jax.make_mesh((2, 2), ("x", "y"), axis_types=(AxisType.Explicit,) * 2)
     a, b = array(SQUARE, "x", "y", mesh=mesh), array(SQUARE, "y", mesh=mesh)
