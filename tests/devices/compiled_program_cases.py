@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import export
 from jax.experimental import serialize_executable
+from jax.experimental.custom_partitioning import custom_partitioning
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 from numpy.testing import assert_array_equal
@@ -64,3 +65,13 @@ def test_a_sharded_export_for_cpu():
     result = exported.call(x)
     assert result.sharding.is_equivalent_to(ROWS, 1)
     assert_array_equal(result, DATA.cumsum())
+
+
+def test_a_custom_partitioned_function_is_divided_like_any_other():
+    sort_rows = custom_partitioning(lambda x: jnp.sort(x))
+    sort_rows.def_partition(
+        partition=lambda mesh, *_: (mesh, jnp.sort, ROWS, (ROWS,)), sharding_rule="i j -> i j"
+    )
+    result = jax.jit(sort_rows)(jax.device_put(DATA, ROWS))
+    assert result.sharding.is_equivalent_to(ROWS, 2)
+    assert_array_equal(result, np.sort(DATA))

@@ -179,4 +179,6 @@ def test_public_bytecode_is_read_to_its_end(importer, path):
 )
 def test_functions_that_are_exact(importer, op, arguments, expected):
     arguments, expected = list(np.float32(arguments)), np.float32(expected)
-    assert importer.run(program(op, arguments, [expected]), *arguments) == [expected.tobytes()]
+    assert importer.run(program(op, arguments, [expected]).encode(), *arguments) == [
+        expected.tobytes()
+    ]

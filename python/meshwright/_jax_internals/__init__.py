@@ -24,6 +24,7 @@ PATCHES = {
     "callbacks": "callbacks and jax.debug.print will fail to compile",
     "sharding_inspection": "jax.debug.inspect_array_sharding will fail to compile",
     "multiply_add": "lax.fmuladd, and the special functions that use it, will be slow",
+    "custom_partitioning": "custom_partitioning will fail to compile for several devices",
     "asarray": "jnp.asarray will refuse copy=False",
     "dlpack": "arrays cannot be exchanged through DLPack",
     "exported": "functions exported for 'cpu' cannot be called",

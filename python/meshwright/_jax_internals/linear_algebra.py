@@ -39,6 +39,8 @@ def install() -> None:
 def _lower_lu(ctx: Any, matrices: Any) -> Any:
     shape = ctx.avals_in[0].shape
     is_small = core.is_constant_shape(shape) and max(shape[-2:]) <= _LARGEST_COMPILED_LU
-    rules = mlir._lowerings if is_small else mlir._platform_specific_lowerings["cpu"]
+    # The general rule indexes in ways that explicit axes do not allow.
+    is_compiled = is_small and not any(ctx.avals_in[0].sharding.spec)
+    rules = mlir._lowerings if is_compiled else mlir._platform_specific_lowerings["cpu"]
     rule: Any = rules[linalg.lu_p].rule
     return rule(ctx, matrices)
