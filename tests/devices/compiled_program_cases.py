@@ -35,11 +35,15 @@ def test_sharded_state_stays_in_host_memory():
     assert_array_equal(state, DATA * 3)
 
 
-def test_a_donation_that_no_result_can_use_stays_alive():
-    x, y = jax.device_put((DATA, DATA[:, :8]), ROWS)
-    result = jax.jit(lambda x, y: x + y.sum(), donate_argnums=(0, 1))(x, y)
-    assert_array_equal(result, DATA + DATA[:, :8].sum())
-    assert (x.is_deleted(), y.is_deleted()) == (True, False)
+def test_a_donation_that_no_result_can_use_fares_as_on_xla():
+    def is_deleted(devices):
+        rows = NamedSharding(Mesh(np.array(devices), ("x",)), P("x"))
+        x, y = jax.device_put((DATA, DATA[:, :8]), rows)
+        result = jax.jit(lambda x, y: x + y.sum(), donate_argnums=(0, 1))(x, y)
+        assert_array_equal(result, DATA + DATA[:, :8].sum())
+        return y.is_deleted()
+
+    assert is_deleted(jax.devices()) == is_deleted(jax.devices("cpu"))
 
 
 def test_the_cost_is_that_of_one_device_and_the_text_has_its_collectives():

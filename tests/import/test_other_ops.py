@@ -172,7 +172,7 @@ def test_public_bytecode_is_read_to_its_end(importer, path):
 @pytest.mark.parametrize(
     ("op", "arguments", "expected"),
     [
-        ('"stablehlo.fma"(%0, %0, %1)', [[1 + 2**-23], [-1 - 2**-22]], [2**-46]),
+        ('"stablehlo.fma"(%0, %1, %2)', [[1 + 2**-23], [1 + 2**-23], [-1 - 2**-22]], [2**-46]),
         ('"stablehlo.exp2"(%0)', [[-126, 3, 127]], [2.0**-126, 8, 2.0**127]),
         ('"stablehlo.log2"(%0)', [[2.0**-126, 8, 2.0**127]], [-126, 3, 127]),
     ],
