@@ -183,11 +183,12 @@ def test_shards_become_terms_without_communication(spec, function):
     np.testing.assert_array_equal(total, data if total.ndim == 2 else data.sum(0))
 
 
-def test_small_systems_along_an_explicit_axis():
+def test_small_systems_along_explicit_and_manual_axes():
     data = np.arange(1.0, 9)[:, None, None] * np.eye(3) + 1
     with jax.set_mesh(jax.make_mesh((4,), ("x",), axis_types=(AxisType.Explicit,))):
-        _, logarithms = jnp.linalg.slogdet(jax.device_put(data, P("x")))
-    np.testing.assert_allclose(logarithms, np.linalg.slogdet(data)[1], rtol=1e-5)
+        for function in (jnp.linalg.slogdet, jax.shard_map(jnp.linalg.slogdet, out_specs=P("x"))):
+            _, logarithms = jax.jit(function)(jax.device_put(data, P("x")))
+            np.testing.assert_allclose(logarithms, np.linalg.slogdet(data)[1], rtol=1e-5)
 
 
 def test_explicit_axes():

@@ -3,6 +3,7 @@
 import dataclasses
 from typing import Any
 
+import jax
 from jax._src import core
 from jax._src.interpreters import mlir
 from jax._src.lax import linalg
@@ -39,8 +40,9 @@ def install() -> None:
 def _lower_lu(ctx: Any, matrices: Any) -> Any:
     shape = ctx.avals_in[0].shape
     is_small = core.is_constant_shape(shape) and max(shape[-2:]) <= _LARGEST_COMPILED_LU
-    # The general rule indexes in ways that explicit axes do not allow.
-    is_compiled = is_small and not any(ctx.avals_in[0].sharding.spec)
+    # The general rule does not type-check under explicit or manual axes.
+    axis_types = set(ctx.avals_in[0].sharding.mesh.axis_types)
+    is_compiled = is_small and axis_types <= {jax.sharding.AxisType.Auto}
     rules = mlir._lowerings if is_compiled else mlir._platform_specific_lowerings["cpu"]
     rule: Any = rules[linalg.lu_p].rule
     return rule(ctx, matrices)
