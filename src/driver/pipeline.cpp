@@ -50,6 +50,7 @@ constexpr Pass kPipeline[] = {
     {"read-int8-weights", "Give kernels 8-bit weights, and scale their results", readInt8Weights},
     {"convolutions-as-dots", "Make dots of windows that do not overlap", convolutionsAsDots},
     {"stack-loop-products", "Multiply once what a loop would add up", stackLoopProducts},
+    {"batch-loop-products", "Multiply a loop's inputs ahead of it", batchLoopProducts},
     kSimplify,
     // From here on nothing is shared again, so recomputation that the user asked for survives.
     {"decompose", "Rewrite the ops that have no kernel of their own", decompose},

@@ -15,6 +15,10 @@ LogicalResult convolutionsAsDots(FuncOp function, PassContext& context);
 ///   for t: w += dot(x[t], y[t])  ->  for t: xs[t] = x[t], ys[t] = y[t];  w += dot(xs, ys)
 LogicalResult stackLoopProducts(FuncOp function, PassContext& context);
 
+/// A loop that multiplies each item of a sequence by one matrix, as a recurrent layer does its
+/// inputs, gets one tall product ahead of it. Not under a memory budget.
+LogicalResult batchLoopProducts(FuncOp function, PassContext& context);
+
 /// Rewrites the ops that have no kernel of their own: barriers vanish, `select_and_scatter`
 /// becomes a window reduction and a scatter, and a concatenation of many pieces becomes updates in
 /// place. Dead ops are erased.

@@ -40,6 +40,19 @@ def test_residual_block(rows, width):
     check_xla(with_gradients(block, 4), *inputs, ulps=64, normwise=True, widened=True)
 
 
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_recurrent_layer_with_its_products_outside_the_loop(reverse):
+    def layer(inputs, w, u):
+        def step(h, x):
+            h = jnp.tanh((x @ w + (u @ x.T).T + h @ u) / 96)
+            return h, h
+
+        return lax.scan(step, inputs[0], inputs, reverse=reverse)[1]
+
+    inputs = arrays("float32", (7, 3, 96), (96, 96), (96, 96))
+    check_xla(with_gradients(layer, 3), *inputs, ulps=64, normwise=True, widened=True)
+
+
 def test_loops_update_large_values_in_place_and_in_turn():
     def step(_, state, w):
         a, b, c = state

@@ -8,6 +8,8 @@ import pytest
 from command import meshwright, refusal
 from numpy.testing import assert_allclose
 
+from meshwright.tensorflow import profile
+
 tf = pytest.importorskip("tensorflow")
 v1 = tf.compat.v1
 
@@ -230,6 +232,23 @@ def test_a_recurrent_training_step_is_one_cluster(plugin, cell, options):
     assert_all_close(train(), expected)
     report = plugin.report()
     assert (report.clusters, report.launches, report.fallbacks) == (1, 3, 0), str(report)
+
+
+def test_a_counted_loop_multiplies_its_weights_gradient_once(plugin):
+    weights = tf.Variable(np.full((96, 96), 0.01, np.float32))
+
+    @tf.function
+    def gradient(state):
+        with tf.GradientTape() as tape:
+            for _ in tf.range(12):
+                state = tf.tanh(state @ weights)
+        return tape.gradient(state, weights)
+
+    gradient(tf.ones((2, 96)))
+    with profile() as timed:
+        gradient(tf.ones((2, 96)))
+    products = [k for k in timed.kernels if "dot" in k.ops and "f32[96,96]" in k.results]
+    assert [kernel.calls for kernel in products] == [1]
 
 
 def test_an_index_beyond_a_list_raises_as_in_tensorflow(plugin):
