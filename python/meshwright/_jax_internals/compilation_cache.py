@@ -15,7 +15,7 @@ def install() -> None:
     def is_cache_used_here(backend: Any) -> bool:
         if backend.platform != PLATFORM:
             return is_cache_used(backend)
-        used = is_cache_used(_AsCpu(backend))  # type: ignore[arg-type]
+        used = is_cache_used(_AsCpu(backend))
         has_folder = bool(jax.config.values["jax_compilation_cache_dir"])
         _plugin.expect_serialization(used and has_folder)
         return used
@@ -28,7 +28,7 @@ def install() -> None:
                 raise
 
     compilation_cache.put_executable_and_time = put_unless_it_calls_back
-    compilation_cache.is_cache_used = is_cache_used_here  # type: ignore[assignment]
+    compilation_cache.is_cache_used = is_cache_used_here
 
 
 class _AsCpu:

@@ -7,11 +7,11 @@ from typing import Any
 
 import jax
 import numpy as np
-from jax._src import array, dlpack
+from jax._src import array, dlpack, typing
 
 from meshwright._jax_internals import PLATFORM
 
-_CPU = (dlpack.DLDeviceType.kDLCPU, 0)
+_CPU = (typing.DLDeviceType.kDLCPU, 0)
 
 
 def install() -> None:
@@ -36,7 +36,7 @@ def install() -> None:
         return place(imported, device, source, copy, *rest)
 
     arrays.__dlpack__, arrays.__dlpack_device__ = export_here, name_device_here
-    dlpack._check_device, dlpack._place_array = check_device_here, place_here  # type: ignore[assignment]
+    dlpack._check_device, dlpack._place_array = check_device_here, place_here
 
 
 def _is_ours(value: Any) -> bool:
