@@ -31,7 +31,9 @@ void collectFrames(mlir::Location location, llvm::SmallVectorImpl<Frame>& frames
 
 bool isUsersOwn(const Frame& frame) {
   llvm::StringRef file = frame.place.getFilename();
-  return !file.contains("site-packages") && !file.contains("dist-packages");
+  // `python -m` starts an installed program from `<frozen runpy>`.
+  return !file.starts_with("<frozen ") && !file.contains("site-packages") &&
+         !file.contains("dist-packages");
 }
 
 }  // namespace
