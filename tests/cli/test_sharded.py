@@ -163,14 +163,6 @@ def test_explain_prints_tables():
     assert "argument 0 f32[5,7] [{x}, {y}] f32[3,4] 48 B" in rows
 
 
-def test_a_wholly_installed_program_is_placed_at_its_innermost_line():
-    program = write_program("""func.func @main(%a: tensor<3xf32>) -> tensor<3xf32> {
-      %0 = stablehlo.tanh %a : tensor<3xf32>
-          loc(callsite("site-packages/model.py":7:1 at "<frozen runpy>":88:4))
-      return %0 : tensor<3xf32> }""")
-    assert "model.py:7" in meshwright("explain", program).stdout
-
-
 def test_explain_needs_no_devices_and_takes_dynamic_shapes():
     program = write_program("""func.func @main(%a: tensor<?x?xf32>) -> tensor<?x?xf32> {
       %0 = stablehlo.tanh %a : tensor<?x?xf32>

@@ -1,9 +1,11 @@
 """`meshwright.explain`. Meshes are abstract, so that no test here needs a second device."""
 
+import _thread
 import dataclasses
 import functools
 import inspect
 import json
+import queue
 
 import jax
 import jax.numpy as jnp
@@ -216,6 +218,17 @@ def test_what_is_unsupported_is_an_error_with_a_line():
         RuntimeError, match=f"test_explain.py:{line_of(mystery, 1)}.*no_such_target"
     ):
         meshwright.explain(mystery, np.ones(3, np.float32))
+
+
+def test_a_wholly_installed_program_is_placed_at_its_innermost_line():
+    reports = queue.Queue()
+    scope = {"jax": jax, "explain": meshwright.explain, "put": reports.put}
+    scope["model"] = eval(compile("lambda x: jax.lax.sin(x)", "site-packages/m.py", "eval"), scope)
+    start = eval(compile("lambda x: put(explain(model, x))", "<frozen runpy>", "eval"), scope)
+    # A bare thread has no other frames.
+    _thread.start_new_thread(start, (np.ones(3),))
+    (kernel,) = reports.get(timeout=60).kernels
+    assert [str(source) for source in kernel.sources] == ["site-packages/m.py:1"]
 
 
 def test_terabytes_on_1024_devices_under_another_platform(run_script):
