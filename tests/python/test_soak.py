@@ -114,7 +114,7 @@ def test_exit_with_collectives_and_copies_in_flight(run_script, share):
         brief = jax.jit(lambda x: x - x.mean())
         results = [brief(x) for _ in range(10)]
         stuck = endless(x)
-        results += [brief(stuck), jax.device_put(stuck, jax.devices()[1])]
+        results += [brief(stuck), jax.device_put(stuck.addressable_data(0), jax.devices()[1])]
         time.sleep(np.random.uniform(0, 0.01))
         print(stuck.is_ready())
         """
