@@ -7,6 +7,7 @@
 #include <mlir/IR/Verifier.h>
 #include <mlir/Parser/Parser.h>
 
+#include "ir/external_call_op.h"
 #include "simplify/building.h"
 #include "simplify/legal_forms.h"
 #include "simplify/passes.h"
@@ -24,7 +25,9 @@ class Agreement : public ::testing::Test {
   Agreement() { context_.loadDialect<MwDialect, mlir::func::FuncDialect>(); }
 
   static bool isLegal(Operation* op) {
-    if (op->getNumResults() == 0 || isa<ConstantOp, WhileOp, CaseOp>(op)) return true;
+    // A call is made even if its arrays are empty, as tokens are.
+    if (op->getNumResults() == 0 || isa<ConstantOp, WhileOp, CaseOp, ExternalCallOp>(op))
+      return true;
     if (hasEmptyTensor(op)) return false;
     if (!llvm::all_of(op->getRegions(), [](mlir::Region& r) { return isScalarArithmetic(r); }))
       return false;

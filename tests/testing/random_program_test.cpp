@@ -43,11 +43,12 @@ TEST_F(RandomProgramTest, IsValidAndReachesEveryOpTypeAndRank) {
     });
   }
   const std::set<StringRef> madeElsewhere = {
-      "mw.fusion",   "mw.tiled",     "mw.uninitialized", "mw.constrain",
-      "mw.manual",   "mw.device_id", "mw.all_reduce",    "mw.reduce_scatter",
-      "mw.exchange", "mw.permute",   "mw.start",         "mw.send",
-      "mw.receive",  "mw.place",     "mw.store",         "mw.prefetch",
-      "mw.load",     "mw.blank",     "mw.attention",     "mw.attention_gradient"};
+      "mw.fusion",       "mw.tiled",     "mw.uninitialized", "mw.constrain",
+      "mw.manual",       "mw.device_id", "mw.all_reduce",    "mw.reduce_scatter",
+      "mw.exchange",     "mw.permute",   "mw.start",         "mw.send",
+      "mw.receive",      "mw.place",     "mw.store",         "mw.prefetch",
+      "mw.load",         "mw.blank",     "mw.attention",     "mw.attention_gradient",
+      "mw.external_call"};
   for (mlir::RegisteredOperationName op : context.getRegisteredOperationsByDialect("mw")) {
     StringRef name = op.getStringRef();
     EXPECT_NE(names.contains(name), madeElsewhere.contains(name)) << name.str();
