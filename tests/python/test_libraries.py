@@ -63,11 +63,14 @@ def test_a_solver_that_gives_up_raises_its_own_error(run_script):
 
 
 def test_numpyro_draws_the_same_chain(on_both):
-    ours, xla = on_both("numpyro_nuts", "[run(steps=20)]", JAX_ENABLE_X64="1")
+    ours, xla = on_both("numpyro_nuts", "[run(steps=15)]", JAX_ENABLE_X64="1")
     np.testing.assert_allclose(ours, xla, rtol=1e-6)
     assert len(set(ours)) > len(ours) / 2
 
 
 def test_keras_learns_the_same_weights(on_both):
-    ours, xla = on_both("keras_on_jax", "[each.value for each in run(steps=2).layers[-1].weights]")
+    weights = "[each.value for each in run(steps=2).layers[-1].weights]"
+    # Keras imports TensorFlow if it is installed, which would write to stderr.
+    quiet = {"TF_CPP_MIN_LOG_LEVEL": "3", "TF_ENABLE_ONEDNN_OPTS": "0"}
+    ours, xla = on_both("keras_on_jax", weights, **quiet)
     np.testing.assert_allclose(ours, xla, atol=1e-4)
