@@ -19,9 +19,13 @@ namespace {
 
 bool doesLittleArithmetic(const Program& program) {
   constexpr int64_t kMostOperations = 1000;
-  return program.schedule && std::ranges::all_of(program.schedule->notes, [](const StepNote& note) {
-           return note.operations <= kMostOperations;
-         });
+  // The notes say nothing of how long a loop runs.
+  const auto isControlFlow = [](const Step& step) {
+    return std::holds_alternative<NativeStep>(step);
+  };
+  const auto isHeavy = [](const StepNote& note) { return note.operations > kMostOperations; };
+  return program.schedule && std::ranges::none_of(program.schedule->steps, isControlFlow) &&
+         std::ranges::none_of(program.schedule->notes, isHeavy);
 }
 
 /// Those that no result could replace. XLA leaves them alive, and programs may count on that.

@@ -53,6 +53,15 @@ def test_jnp_array_has_its_copy_when_it_returns_from_a_busy_device():
     assert_array_equal(x, np.arange(LARGE))
 
 
+def test_a_loop_over_shared_memory_is_not_waited_for(run_script):
+    script = """
+        room = np.ones(1 << 16, np.float32)
+        x = room[-room.ctypes.data % 64 // 4 :]
+        print(jax.jit(lambda x: jax.lax.while_loop(lambda y: y < 2, jnp.sin, x[0]))(x).is_ready())
+        """
+    assert run_script(script) == "False"
+
+
 def test_asarray_takes_host_memory_when_told_not_to_copy():
     assert_array_equal(jnp.asarray(counting(), copy=False), np.arange(LARGE))
 
