@@ -24,7 +24,7 @@ struct AllDevices {
 };
 
 // Its mutex is taken under those of devices, and so must be older. It outlives them too.
-AllDevices* const kAllDevices = new AllDevices;
+AllDevices* const kAllDevices = new AllDevices;  // NOLINT(bugprone-throwing-static-initialization)
 
 Status interrupted() { return {StatusCode::Cancelled, "the computation was interrupted"}; }
 
