@@ -3,9 +3,10 @@
 A pass is remembered under a hash of the tool, its configuration, the command, and every project
 file that the compiler read. The hash leaves out the project's location, so clones share it.
 
-Most of a run goes on the headers, so the files of one folder are checked a few at a time, as one
-translation unit. A batch that fails is halved, since its files may only have clashed in their
-private names. The two checks for unused `using` declarations see only a batch's first file.
+Most of a run goes on the headers, so files with the same flags are checked many at a time, as one
+translation unit. Those that seem to declare the same private name are kept apart, and a batch that
+fails all the same is split. The two checks for unused `using` declarations see only a batch's
+first file.
 """
 
 import argparse
@@ -15,13 +16,21 @@ import functools
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "meshwright/clang-tidy"
-BATCH_SIZE = 6
+BATCH_SIZE = 16
+# What a line that is not indented declares: a type, an alias, a variable, a function or a macro.
+DECLARATION = re.compile(
+    r"^(?:(?:struct|class|enum class|enum|#define) (\w+)"
+    r"|(?!TEST|TYPED_TEST|INSTANTIATE|namespace|template)"
+    r"[A-Za-z][^(={\n]*?[ *&](\w+)(?:\(|\[| =|\{|;))",
+    re.MULTILINE,
+)
 BATCH_FLAGS = [
     "--checks=-bugprone-suspicious-include",
     "--header-filter=/(src|include|tests|benchmarks|examples)/",
@@ -65,17 +74,37 @@ def pass_markers(tool: str, build: Path) -> dict[Path, Path]:
     return markers
 
 
+def names_declared_in(source: Path) -> set[str]:
+    return {"".join(match) for match in DECLARATION.findall(source.read_text())}
+
+
 def batches_of(sources: list[Path], build: Path) -> list[list[Path]]:
-    """Groups files that are compiled with the same flags."""
-    groups = collections.defaultdict(list)
+    """Groups files of one target that are compiled with the same flags, and share no names."""
+    groups: dict[tuple[str, str], list[tuple[list[Path], set[str]]]] = collections.defaultdict(list)
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"])
-        if source in sources:
-            groups[source.parent, entry["command"].rsplit(" -o ", 1)[0]].append(source)
-    return [
-        group[start : start + BATCH_SIZE]
-        for group in groups.values()
-        for start in range(0, len(group), BATCH_SIZE)
+        if source not in sources:
+            continue
+        names = names_declared_in(source)
+        flags, output = entry["command"].rsplit(" -o ", 1)
+        group = groups[output.split(".dir/")[0], flags]
+        for batch, taken in group:
+            if len(batch) < BATCH_SIZE and taken.isdisjoint(names):
+                batch.append(source)
+                taken.update(names)
+                break
+        else:
+            group.append(([source], names))
+    return [batch for group in groups.values() for batch, _ in group]
+
+
+def split(batch: list[Path], output: str) -> tuple[list[Path], list[Path]]:
+    """Sets apart the files that have errors, or else half of them."""
+    blamed = set(map(Path, re.findall(r"^(\S+):\d+:\d+: error", output, re.MULTILINE)))
+    if blamed.isdisjoint(batch) or blamed.issuperset(batch):
+        blamed = set(batch[: len(batch) // 2])
+    return [each for each in batch if each in blamed], [
+        each for each in batch if each not in blamed
     ]
 
 
@@ -101,8 +130,7 @@ def main() -> int:
                 markers[source].touch()
             return 0
         if others:
-            half = len(batch) // 2
-            return count_failures(batch[:half]) + count_failures(batch[half:])
+            return sum(map(count_failures, split(batch, result.stdout)))
         print(result.stdout + result.stderr, end="", flush=True)
         return 1
 
