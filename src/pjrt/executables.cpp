@@ -28,8 +28,10 @@ bool doesLittleArithmetic(const Program& program) {
          std::ranges::none_of(program.schedule->notes, isHeavy);
 }
 
-/// Those that no result could replace. XLA leaves them alive, and programs may count on that.
+/// Those that no result could replace. XLA leaves them alive, and programs may count on that. It
+/// has no programs for several meshes.
 std::vector<int64_t> uselessDonationsOf(const Program& program) {
+  if (!program.parts.empty()) return {};
   std::set<int64_t> resultSizes;
   for (const Shape& result : program.results) resultSizes.insert(result.bytes());
   std::vector<int64_t> positions;

@@ -64,11 +64,11 @@ def test_effects_in_a_loop_happen_once():
 
 def test_ordered_callbacks_take_turns_across_devices():
     spy = Spy()
+    shardings = [only_on(3 * i % 4) for i in range(12)]
 
     @jax.jit
     def program(x):
-        for i in range(12):
-            sharding = only_on(3 * i % 4)
+        for i, sharding in enumerate(shardings):
             io_callback(spy.note, None, i, sharding=sharding, ordered=True)
         return x + 1
 
