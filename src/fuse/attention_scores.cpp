@@ -175,7 +175,7 @@ std::optional<Factored> exponentialsOf(const Factored& weights, int64_t keys) {
   auto op = value.getDefiningOp<PointwiseOp>();
   if (!op || !value.hasOneUse() || !llvm::is_contained({Div, Mul}, op.getKind()))
     return std::nullopt;
-  const Factored exponentials = {op.getOperand(0), weights.beforeTransposes().factors};
+  Factored exponentials = {op.getOperand(0), weights.beforeTransposes().factors};
   Value sums = spreadAlong(op.getOperand(1), exponentials, keys);
   if (sums && op.getKind() == Mul) {
     PointwiseOp reciprocal = pointwiseOf(sums, Div);

@@ -54,7 +54,7 @@ std::string listOf(const std::vector<int64_t>& devices, size_t most) {
 }
 
 Html tile(const Box& box, const std::vector<int64_t>& devices, const std::string& style) {
-  const Html shape = rectangle(
+  Html shape = rectangle(
       box, style,
       (devices.size() == 1 ? "device " : "devices ") + listOf(devices, kMostListedDevices));
   for (size_t most = 4; most > 0; --most) {
@@ -106,6 +106,7 @@ struct Member {
 
 std::vector<Member> membersOf(const Report& report) {
   std::vector<Member> members;
+  members.reserve(report.arguments.size() + report.results.size() + report.values.size());
   for (const Report::Array& each : report.arguments)
     members.push_back({&each, each.donated ? "donated argument" : "argument"});
   for (const Report::Array& each : report.results) members.push_back({&each, "result"});
