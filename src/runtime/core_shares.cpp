@@ -5,14 +5,17 @@
 #include <sched.h>
 
 namespace meshwright {
+namespace {
 
-void confine(pthread_t thread, std::span<const int> cpus) {
+void confineTo(std::span<const int> cpus) {
   if (cpus.empty()) return;
   cpu_set_t mask;
   CPU_ZERO(&mask);
   for (const int cpu : cpus) CPU_SET(cpu, &mask);
-  pthread_setaffinity_np(thread, sizeof mask, &mask);
+  sched_setaffinity(0, sizeof mask, &mask);
 }
+
+}  // namespace
 
 std::vector<CoreShare> shareCores(std::vector<Cpu> cpus, int devices, int threadsEach) {
   std::vector<CoreShare> shares(devices);
@@ -35,9 +38,9 @@ std::vector<CoreShare> shareCores(std::vector<Cpu> cpus, int devices, int thread
 
 AffinityScope::AffinityScope(std::span<const int> cpus) {
   if (!cpus.empty()) saved_ = allowedCpus();
-  if (!saved_.empty()) confine(pthread_self(), cpus);
+  if (!saved_.empty()) confineTo(cpus);
 }
 
-AffinityScope::~AffinityScope() { confine(pthread_self(), saved_); }
+AffinityScope::~AffinityScope() { confineTo(saved_); }
 
 }  // namespace meshwright

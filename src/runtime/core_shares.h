@@ -5,8 +5,6 @@
 #include <span>
 #include <vector>
 
-#include <pthread.h>
-
 #include "runtime/host.h"
 
 namespace meshwright {
@@ -25,9 +23,6 @@ struct CoreShare {
 /// fill `cpus`, since devices that wait for each other suffer badly when they land on one core.
 /// With room to spare they are confined only to a memory node, and with too little, not at all.
 std::vector<CoreShare> shareCores(std::vector<Cpu> cpus, int devices, int threadsEach);
-
-/// Lets `thread` run only on `cpus`, unless there are none.
-void confine(pthread_t thread, std::span<const int> cpus);
 
 /// Confines the calling thread, and so the threads that it starts, until the end of the scope.
 class AffinityScope {

@@ -6,9 +6,7 @@
 #include <system_error>
 
 #include <pthread.h>
-#include <sched.h>
 
-#include "runtime/core_shares.h"
 #include "runtime/parker.h"
 #include "support/denormals.h"
 
@@ -102,7 +100,6 @@ void ThreadPool::forEach(int64_t tasks, Task task) {
 void ThreadPool::runBatch(int64_t first, int64_t tasks, Task task) {
   const int participants = static_cast<int>(std::min<int64_t>(tasks, count()));
   const Batch batch{task, first, participants, DenormalScope::current()};
-  keepChildrenOffThisCpu();
   unfinished_.store(tasks, std::memory_order_relaxed);
   const auto boundary = [&](int worker) { return ceilDiv(tasks * worker, participants); };
   // Task 0 is the caller's from the start, so it always has a claim to work from.
@@ -115,17 +112,6 @@ void ThreadPool::runBatch(int64_t first, int64_t tasks, Task task) {
   }
   work(0, 0);
   lanes_[0].parker.waitUntil([&] { return unfinished_.load(std::memory_order_acquire) == 0; });
-}
-
-/// While another thread lingers on the idle core, as the one that handed the caller its work does,
-/// Linux wakes a helper on the caller's own core, and takes milliseconds to move it.
-void ThreadPool::keepChildrenOffThisCpu() {
-  const int cpu = sched_getcpu();
-  if (cpu == std::exchange(callersCpu_, cpu) || std::ssize(cpus_) < count()) return;
-  std::vector<int> others = cpus_;
-  std::erase(others, cpu);
-  for (int child = 1; child < std::min(count(), kWakeFanOut + 1); ++child)
-    confine(helpers_[child - 1].native_handle(), others);
 }
 
 void ThreadPool::serve(int worker) {

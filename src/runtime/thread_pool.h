@@ -12,7 +12,6 @@
 #include <thread>
 #include <vector>
 
-#include "runtime/host.h"
 #include "support/rounding.h"
 #include "support/workers.h"
 
@@ -34,16 +33,12 @@ class ThreadPool final : public Workers {
   struct Lane;
 
   void runBatch(int64_t first, int64_t tasks, Task task);
-  void keepChildrenOffThisCpu();
   void serve(int worker);
   void work(int worker, int64_t claimed);
   void wakeChildren(int worker, int participants);
 
   std::unique_ptr<Lane[]> lanes_;
   std::vector<std::thread> helpers_;
-  /// Those that the helpers may use, and the one that the last caller ran on.
-  std::vector<int> cpus_ = allowedCpus();
-  int callersCpu_ = -1;
   std::atomic<bool> stopping_ = false;
   alignas(kBufferAlignment) std::atomic<bool> busy_ = false;
   alignas(kBufferAlignment) std::atomic<int64_t> unfinished_ = 0;

@@ -12,7 +12,6 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include "runtime/core_shares.h"
 #include "support/denormals.h"
 
 namespace meshwright {
@@ -123,21 +122,6 @@ TEST(ThreadPool, TasksTreatDenormalsAsTheCallerDoes) {
   EXPECT_THAT(halvesOfSmallestNormal(Denormals::Flush), Each(0.0f));
   EXPECT_EQ(DenormalScope::current(), Denormals::Keep);
   EXPECT_THAT(halvesOfSmallestNormal(Denormals::Keep), Each(0x1p-127f));
-}
-
-TEST(ThreadPool, AHelperKeepsOffTheCallersCpu) {
-  const std::vector<int> cpus = allowedCpus();
-  if (cpus.size() < 2) GTEST_SKIP() << "there is only one";
-  ThreadPool pool(2);
-  for (const int& cpu : std::span(cpus).first(2)) {
-    const AffinityScope pinned({&cpu, 1});
-    std::vector<int> helpers, others = cpus;
-    std::erase(others, cpu);
-    onEveryWorker(pool, 2, [&](int64_t, int worker) {
-      if (worker == 1) helpers = allowedCpus();
-    });
-    EXPECT_EQ(helpers, others);
-  }
 }
 
 }  // namespace
