@@ -45,11 +45,13 @@ def install() -> None:
 
 
 def _reporting_once(report: Callable[[Any], None]) -> Callable[..., Sequence[Any]]:
-    reported = threading.Lock()
+    lock, pending = threading.Lock(), [report]
 
     def receive(shards: np.ndarray[Any, Any]) -> Sequence[Any]:
-        if reported.acquire(blocking=False):
-            report(_sharding_of(shards))
+        # The other devices wait, or one of them could report a later inspection first.
+        with lock:
+            if pending:
+                pending.pop()(_sharding_of(shards))
         return ()
 
     return receive
