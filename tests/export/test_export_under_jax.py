@@ -67,6 +67,7 @@ def check(program, form):
         assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
         errors = np.frombuffer(bytes.fromhex(described["errors"]), np.float64)
         errors = errors.reshape(expected.shape) if errors.size else np.zeros(expected.shape)
+        unknown = np.isinf(errors)
         with np.errstate(all="ignore"):
             wanted, given = expected.astype(np.complex128), actual.astype(np.complex128)
             if jnp.issubdtype(expected.dtype, jnp.inexact):
@@ -74,5 +75,5 @@ def check(program, form):
                 limits = jnp.finfo(expected.dtype)
                 errors = errors + 4 * float(limits.eps) * abs(wanted) + float(limits.tiny)
             same = (actual == expected) | (np.isnan(wanted) & np.isnan(given))
-            wrong = ~(same | (abs(given - wanted) <= errors) | np.isinf(errors))
+            wrong = ~(same | (abs(given - wanted) <= errors) | unknown)
         assert not wrong.any(), (described["type"], actual[wrong][:4], expected[wrong][:4])
