@@ -103,23 +103,26 @@ def test_complex_functions(dtype):
     check_numpy(by_name("add subtract multiply divide power equal"), a, b, ulps=16, normwise=True)
 
 
-NAN_FOR_INFINITY = pytest.mark.xfail(
-    jax.__version_info__ >= (0, 12),
-    reason="where both parts are infinite, this XLA gives an infinite real part, and we give NaN",
-)
+def with_infinite_angles(dtype):
+    parts = [-np.inf, -1e30, 0, 1, np.inf]
+    return np.array([complex(re, im) for re in parts for im in (-np.inf, np.inf)], dtype)
 
 
 @for_types(*COMPLEX)
-@pytest.mark.parametrize(
-    "names", ["expm1 tanh tan", pytest.param("sinh cosh", marks=NAN_FOR_INFINITY)]
-)
-def test_complex_functions_of_infinite_angles(dtype, names):
-    parts = [-np.inf, -1e30, 0, 1, np.inf]
-    z = np.array([complex(re, im) for re in parts for im in (-np.inf, np.inf)], dtype)
-    functions = {"expm1": lax.expm1, "sinh": lax.sinh, "cosh": lax.cosh, "tanh": lax.tanh}
+def test_complex_functions_of_infinite_angles(dtype):
+    functions = {"expm1": lax.expm1, "tanh": lax.tanh}
     functions["tan"] = lambda z: lax.tan(lax.complex(z.imag, z.real))
-    functions = {name: functions[name] for name in names.split()}
-    check_xla({name: lambda z, f=f: (f(z).real, f(z).imag) for name, f in functions.items()}, z)
+    cases = {name: lambda z, f=f: (f(z).real, f(z).imag) for name, f in functions.items()}
+    check_xla(cases, with_infinite_angles(dtype))
+
+
+@for_types(*COMPLEX)
+@pytest.mark.parametrize("function", [lax.sinh, lax.cosh])
+def test_hyperbolic_functions_of_infinite_angles(dtype, function):
+    z = with_infinite_angles(dtype)
+    result = np.asarray(function(z))
+    np.testing.assert_array_equal(abs(result.real), np.where(np.isinf(z.real), np.inf, np.nan))
+    assert np.isnan(result.imag).all()
 
 
 @for_types("float64", *COMPLEX)

@@ -1,5 +1,6 @@
 #include "import/chlo/elementary.h"
 
+#include <cmath>
 #include <numbers>
 
 namespace meshwright::chlo {
@@ -42,6 +43,12 @@ Parts rotated(Parts (*function)(Parts), Parts z) {
 /// A product in which a zero `factor` wins over an overflow.
 Term scaled(Term large, Term factor) {
   return factor.is(0).choose(factor.timesSignOf(large), large * factor);
+}
+
+/// As in C, a function of an infinite real part stays infinite even where `z` has no angle.
+Term timesCosineOfAngle(Term ofRealPart, Parts z) {
+  Term cosine = z.imaginary.apply(Cos);
+  return (z.real.apply(Abs).is(INFINITY) & cosine.isNan()).choose(ofRealPart, ofRealPart * cosine);
 }
 
 }  // namespace
@@ -128,11 +135,11 @@ Parts complexAtanh(Parts z) {
 }
 
 Parts complexCosh(Parts z) {
-  return {cosh(z.real) * z.imaginary.apply(Cos), scaled(sinh(z.real), z.imaginary.apply(Sin))};
+  return {timesCosineOfAngle(cosh(z.real), z), scaled(sinh(z.real), z.imaginary.apply(Sin))};
 }
 
 Parts complexSinh(Parts z) {
-  return {sinh(z.real) * z.imaginary.apply(Cos), scaled(cosh(z.real), z.imaginary.apply(Sin))};
+  return {timesCosineOfAngle(sinh(z.real), z), scaled(cosh(z.real), z.imaginary.apply(Sin))};
 }
 
 }  // namespace meshwright::chlo
