@@ -140,5 +140,22 @@ TEST(Conversions, NarrowFloatsRoundEachResult) {
   }
 }
 
+// Rounding could carry a NaN's payload into its sign.
+TEST(Conversions, ArithmeticInBfloatKeepsEveryNan) {
+  using enum PointwiseKind;
+  Type type = typeOf(ElementType::BF16);
+  std::vector<Function> functions;
+  for (PointwiseKind kind : {Add, Sub, Mul, Div, Sqrt, Max, Min, Exp})
+    functions.push_back({kind, type, type});
+  Words nans;
+  for (uint64_t payload = 1; payload < 0x80; ++payload)
+    nans.insert(nans.end(), {0x7f80 | payload, 0xff80 | payload});
+  Words ones(nans.size(), 0x3f80);
+  for (const auto& variant : variants()) {
+    for (const Words& results : run(functions, variant, {nans, ones}))
+      for (uint64_t result : results) ASSERT_TRUE(exactly(result, type).isNaN()) << variant;
+  }
+}
+
 }  // namespace
 }  // namespace meshwright::testing

@@ -62,6 +62,9 @@ Lanes applyToFloats(PointwiseKind kind, ArrayRef<Lanes> operands, Type type) {
   if (first.width() == 16 && kind == Neg) return first ^ 0x8000;
   Lanes a = unpackFloat(first, type);
   Lanes result = computeOnFloats(kind, a, operands.size() > 1 ? unpackFloat(operands[1], type) : a);
+  // These give an operand's NaN or the processor's own.
+  if (type.isBF16() && llvm::is_contained({Add, Sub, Mul, Div, Sqrt, Max, Min}, kind))
+    return packBfloatOfPlainNan(result);
   return result.isFloat() && isNarrowFloat(type) ? packNarrowFloat(result, type) : result;
 }
 

@@ -9,6 +9,7 @@ using llvm::APFloat;
 
 constexpr int kF32Fraction = 23;
 constexpr int kF32Bias = 127;
+constexpr int kF32QuietBit = 1 << (kF32Fraction - 1);
 
 /// The layout of a type with a sign, an exponent, a fraction and denormals.
 struct Format {
@@ -37,10 +38,12 @@ struct Format {
   int largest;
 };
 
-/// Drops the `count` low bits, rounding to nearest even.
-Lanes roundOff(Lanes bits, int count) {
-  return (bits + ((1 << (count - 1)) - 1) + ((bits >> count) & 1)) >> count;
+Lanes withRoundingCarry(Lanes bits, int count) {
+  return bits + ((1 << (count - 1)) - 1) + ((bits >> count) & 1);
 }
+
+/// Drops the `count` low bits, rounding to nearest even.
+Lanes roundOff(Lanes bits, int count) { return withRoundingCarry(bits, count) >> count; }
 
 Lanes unpack(Lanes bits, const Format& format) {
   Lanes magnitude = bits & (format.signBit() - 1);
@@ -107,12 +110,14 @@ Lanes packNarrowFloat(Lanes x, Type type) {
     return bitsOf(x.with(x.builder().CreateFPTrunc(x, x.typeWith(x.builder().getHalfTy()))));
   }
   if (type.isBF16()) {
-    constexpr int kQuietBit = 0x40;
+    // Shifting last lets LLVM cancel it against the next op's unpacking.
     Lanes bits = bitsOf(x);
-    return resize(select(isNan(x), (bits >> 16) | kQuietBit, roundOff(bits, 16)), 16);
+    return resize(select(isNan(x), bits | kF32QuietBit, withRoundingCarry(bits, 16)) >> 16, 16);
   }
   Lanes bits = isa<mlir::Float8E8M0FNUType>(type) ? packExponentOnly(x) : pack(x, Format(type));
   return resize(bits, 8 * bytesOf(type));
 }
+
+Lanes packBfloatOfPlainNan(Lanes x) { return resize(roundOff(bitsOf(x), 16), 16); }
 
 }  // namespace meshwright::element

@@ -14,4 +14,7 @@ Lanes unpackFloat(Lanes stored, Type type);
 /// infinity, or else NaN, or else the largest number. A type without NaN gets -0 for one.
 Lanes packNarrowFloat(Lanes x, Type type);
 
+/// The same for `bf16`, in fewer steps, where any NaN has nothing in its low 16 bits.
+Lanes packBfloatOfPlainNan(Lanes x);
+
 }  // namespace meshwright::element
