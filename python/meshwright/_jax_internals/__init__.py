@@ -31,6 +31,7 @@ PATCHES = {
     "compilation_cache": "JAX's persistent compilation cache will be off",
     "compiled_text": "compiled programs will have no as_text()",
     "lowered_cost": "lowered programs will have no cost_analysis()",
+    "reused_contexts": "eager ops will take twice as long on each new shape",
 }
 
 
