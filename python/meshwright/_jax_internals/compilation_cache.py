@@ -15,9 +15,10 @@ def install() -> None:
     def is_cache_used_here(backend: Any) -> bool:
         if backend.platform != PLATFORM:
             return is_cache_used(backend)
-        used = is_cache_used(_AsCpu(backend))
-        has_folder = bool(jax.config.values["jax_compilation_cache_dir"])
-        _plugin.expect_serialization(used and has_folder)
+        # With nowhere to keep it, JAX would still hash each program.
+        has_place = bool(jax.config.values["jax_compilation_cache_dir"] or compilation_cache._cache)
+        used = is_cache_used(_AsCpu(backend)) and has_place
+        _plugin.expect_serialization(used)
         return used
 
     def put_unless_it_calls_back(*arguments: Any, **options: Any) -> None:
