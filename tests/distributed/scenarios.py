@@ -122,6 +122,31 @@ def listed_orders():
     check(jax.device_put(on([2, 0, 1, 3]), NamedSharding(mesh, P(None, "x"))), WHOLE, 2)
 
 
+def meshes_apart(*halves):
+    """Each argument lists the devices of a mesh, with commas."""
+    v, w = (on([int(each) for each in half.split(",")], WHOLE / 64) for half in halves)
+
+    def loss(v, w):
+        return jnp.sum(w @ meshwright.to_mesh(v @ v, second))
+
+    second = w.sharding
+    step = meshwright.jit(jax.grad(loss, (0, 1)), out_shardings=(v.sharding, second))
+    x, ones = WHOLE / 64, np.ones_like(WHOLE)
+    expected = x.T @ ones @ x.T + x.T @ x.T @ ones, ones @ (x @ x).T
+    for gradient, wanted, argument in zip(step(v, w), expected, (v, w), strict=True):
+        check(gradient, wanted, len(argument.addressable_shards))
+
+
+def over_budget():
+    """The shards of the product alone fill the budget."""
+    meshwright.configure(memory="8MiB")
+    rows = np.arange(2048 * 64, dtype=np.float32).reshape(2048, 64) % 3
+    x = on(range(jax.device_count()), rows)
+    spread = jax.jit(lambda x: (product := x @ x.T) - product.max(0), out_shardings=x.sharding)
+    assert meshwright.explain(spread, x).memory.filed_bytes
+    check(spread(x), rows @ rows.T - (rows @ rows.T).max(0), jax.local_device_count())
+
+
 def mishap(kind):
     """Befalls process 1, between two sums."""
     add_up()

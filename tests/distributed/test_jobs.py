@@ -44,6 +44,15 @@ def test_shards_cross_processes_into_another_order():
     output_of(2, *scenario("listed_orders"), devices=2)
 
 
+@pytest.mark.parametrize("halves", [("0,1", "2,3"), ("0,2", "3,1")], ids=["within", "across"])
+def test_arrays_on_several_meshes(halves):
+    output_of(2, *scenario("meshes_apart", *halves), devices=2)
+
+
+def test_each_process_keeps_to_a_budget():
+    output_of(2, *scenario("over_budget"), devices=2)
+
+
 @pytest.fixture
 def with_jax_distributed():
     with socket.create_server(("127.0.0.1", 0)) as server:
