@@ -138,3 +138,12 @@ def test_the_persistent_cache_serves_only_the_same_settings(run_script, tmp_path
 
     assert [run(), run(), run(MESHWRIGHT_FUEL="0")] == ["[0 2 6] 0", "[0 2 6] 1", "[0 2 6] 0"]
     assert len(list(tmp_path.glob("*-cache"))) == 2
+
+
+def test_without_a_persistent_cache_no_program_is_hashed(monkeypatch):
+    hashed = []
+    monkeypatch.setattr(
+        jax._src.compilation_cache, "get_cache_key", lambda *a, **_: hashed.append(a)
+    )
+    assert jax.jit(lambda x: x + 1)(1) == 2
+    assert not hashed
