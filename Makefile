@@ -2,7 +2,7 @@
 #
 #   make          the build, and .venv/bin/python with Meshwright usable in place
 #   make demo     a short tour, side by side with XLA
-#   make test     all tests, then `make lint`
+#   make test     all tests, and `make lint`
 #   make test-newest-jax    the tests that use JAX, on its newest supported release
 #   make bench    the benchmarks; for example, make bench ARGS="--only loops,softmax"
 #   make tensorflow-models    five whole Keras models, beside plain TensorFlow
@@ -55,10 +55,13 @@ endif
 demo: all
 	@$(BIN)/python -m meshwright.demo
 
+# pytest leaves cores idle, so the linters run beside it, and print once it has ended.
 test: all
 	ctest --preset $(PRESET) --parallel $$(nproc)
-	$(BIN)/pytest
-	@$(MAKE) --no-print-directory lint
+	@trap 'kill $$linters' INT; \
+	  nice -n 19 $(MAKE) --no-print-directory --old-file=all lint > $(BUILD)/lint.log 2>&1 & \
+	  linters=$$!; $(BIN)/pytest; tested=$$?; wait $$linters; linted=$$?; \
+	  cat $(BUILD)/lint.log; exit $$((tested || linted))
 
 .PHONY: test-newest-jax
 test-newest-jax: all
