@@ -16,7 +16,8 @@ def install() -> None:
         if backend.platform != PLATFORM:
             return is_cache_used(backend)
         # With nowhere to keep it, JAX would still hash each program.
-        has_place = bool(jax.config.values["jax_compilation_cache_dir"] or compilation_cache._cache)
+        has_folder = bool(jax.config.values["jax_compilation_cache_dir"])
+        has_place = has_folder or compilation_cache._cache is not None
         used = is_cache_used(_AsCpu(backend)) and has_place
         _plugin.expect_serialization(used)
         return used
