@@ -15,6 +15,7 @@
 #include "memory/passes.h"
 #include "mesh/passes.h"
 #include "runtime/core_shares.h"
+#include "support/denormals.h"
 
 namespace meshwright {
 namespace {
@@ -122,6 +123,8 @@ class Compilation {
   FirstError error_;
   PassContext context_;
   std::optional<DumpFolder> dumps_;
+  /// JAX compiles on threads that flush denormals, which would zero such constants.
+  DenormalScope exact_{Denormals::Keep};
 };
 
 /// Owns up to a fault, and saves the program that shows it.
@@ -157,6 +160,7 @@ Result<PassContext> runPasses(mlir::ModuleOp module, const CompileOptions& optio
 Result<mlir::OwningOpRef<mlir::ModuleOp>> importSource(std::string_view source,
                                                        mlir::MLIRContext& context,
                                                        const CompileOptions& options) {
+  const DenormalScope exact(Denormals::Keep);
   FirstError error(context);
   if (options.frontend) return options.frontend->read(source, context, options);
   mlir::OwningOpRef<mlir::ModuleOp> module =

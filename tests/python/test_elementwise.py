@@ -166,6 +166,13 @@ def test_bit_patterns():
     check_xla(cases, *arrays("float32", (5, 18)))
 
 
+@for_types(*FLOATS)
+def test_constants_keep_their_denormals(dtype):
+    least = np.array(jnp.finfo(dtype).smallest_subnormal)
+    assert np.asarray(jnp.spacing(np.zeros((), dtype))).tobytes() == least.tobytes()
+    assert np.asarray(jax.jit(lambda: lax.neg(least))()).tobytes() == (-least).tobytes()
+
+
 def test_denormals_are_flushed_only_inside_programs():
     smallest = np.full(1 << 20, np.finfo(np.float32).tiny)
     halve = jax.jit(lambda x, y: x * y)
