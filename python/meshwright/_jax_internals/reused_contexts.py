@@ -10,6 +10,7 @@ import functools
 import threading
 from typing import Any
 
+import numpy as np
 from jax._src import compiler, core, traceback_util
 from jax._src.interpreters import mlir
 
@@ -56,8 +57,9 @@ def install() -> None:
         return executable
 
     traceback_util.register_exclusion(__file__)
-    mlir.lower_jaxpr_to_module, mlir.make_ir_context = lower_in_turn, take_context
-    compiler.compile_or_get_cached = compile_and_pass_on
+    mlir.make_ir_context = take_context
+    mlir.lower_jaxpr_to_module = lower_in_turn  # type: ignore[assignment]
+    compiler.compile_or_get_cached = compile_and_pass_on  # type: ignore[assignment]
 
 
 def _is_small(jaxpr: Any) -> bool:
@@ -69,7 +71,7 @@ def _is_small(jaxpr: Any) -> bool:
         if each.constvars or equations > MOST_EQUATIONS:
             return False
         operands = [*each.outvars, *(x for equation in each.eqns for x in equation.invars)]
-        if any(isinstance(x, core.Literal) and x.aval.shape for x in operands):
+        if any(isinstance(x, core.Literal) and np.ndim(x.val) for x in operands):
             return False
         waiting.extend(core.subjaxprs(each))
     return True
