@@ -14,7 +14,7 @@ import numpy as np
 
 import meshwright
 from meshwright.demo import oscillator, transformer
-from meshwright.demo.comparison import print_comparison, start_compilers
+from meshwright.demo.comparison import compare, start_compilers
 
 BATCH_SIZE = 16
 BAR_WIDTH = 30
@@ -53,6 +53,7 @@ def train(seconds: float) -> None:
     print(f"\nTeaching the Zen of Python to a transformer with {size:,} weights")
 
     batch = rng.choice(windows, BATCH_SIZE)
+    comparison = compare("one training step", transformer.train_step, state, batch)
     step = jax.jit(transformer.train_step, donate_argnums=0).lower(state, batch).compile()
     bar, start, fraction = ProgressBar(), time.perf_counter(), 0.0
     while fraction < 1:
@@ -66,18 +67,19 @@ def train(seconds: float) -> None:
     print("\n  Given its first two lines, the model goes on:")
     for line in "".join(map(chr, tokens.tolist())).strip().splitlines():
         print("    " + "".join(filter(str.isprintable, line)))
-    print_comparison("one training step", transformer.train_step, state, batch)
+    print(comparison)
 
 
 def solve() -> None:
     print(f"\nSolving Van der Pol's oscillator in {oscillator.STEPS:,} Runge-Kutta steps")
     start, damping = np.array([0.1, 0], np.float32), np.float32(1.5)
+    comparison = compare("the whole solution", oscillator.solve, start, damping)
     positions = np.asarray(jax.jit(oscillator.solve)(start, damping))
     samples = positions[:: len(positions) // 72]
     levels = "_.-~^" if sys.stdout.encoding.lower() != "utf-8" else "▁▂▃▄▅▆▇█"
     heights = np.interp(samples, [samples.min(), samples.max()], [0, len(levels) - 1]).round()
     print("  " + "".join(levels[int(height)] for height in heights))
-    print_comparison("the whole solution", oscillator.solve, start, damping)
+    print(comparison)
 
 
 def main() -> None:

@@ -45,21 +45,26 @@ def measure(placement: Any, function: Callable[..., Any], arguments: Sequence[An
     return Measurement(compile_seconds, statistics.median(runs), jax.tree.leaves(results))
 
 
-def print_comparison(
+def compare(
     title: str,
     function: Callable[..., Any],
     *arguments: Any,
     place: Callable[[str], Any] = first_device,
-) -> None:
-    """`place` gives a platform's device for the arguments, or their shardings."""
+) -> str:
+    """A table of times. `place` gives a platform's device for the arguments, or their shardings.
+
+    Call it before anything else compiles `function`: Meshwright would reuse those kernels, and its
+    compile time would be flattered.
+    """
     ours, xla = (measure(place(platform), function, arguments) for platform in PLATFORMS)
     difference = np.max(
         [np.abs(a - b).max() for a, b in zip(ours.results, xla.results, strict=True)]
     )
-    print(f"\n  {title:<22}{'Meshwright':>12}{'XLA':>12}{'speed-up':>11}")
+    rows = [f"\n  {title:<22}{'Meshwright':>12}{'XLA':>12}{'speed-up':>11}"]
     for label, mine, theirs in [
         ("run", ours.run_seconds, xla.run_seconds),
         ("compile", ours.compile_seconds, xla.compile_seconds),
     ]:
-        print(f"  {label:<22}{mine * 1e3:9.2f} ms{theirs * 1e3:9.2f} ms{theirs / mine:10.1f}x")
-    print(f"  largest difference in results: {difference:.1e}")
+        times = f"{mine * 1e3:9.2f} ms{theirs * 1e3:9.2f} ms"
+        rows.append(f"  {label:<22}{times}{theirs / mine:10.1f}x")
+    return "\n".join([*rows, f"  largest difference in results: {difference:.1e}"])

@@ -11,7 +11,7 @@ import numpy as np
 from jax.sharding import AbstractMesh, AxisType, Mesh, NamedSharding, PartitionSpec
 
 import meshwright
-from meshwright.demo.comparison import print_comparison, start_compilers
+from meshwright.demo.comparison import compare, start_compilers
 
 AXES = ("data", "model")
 # Only the arguments say how they lie on the mesh.
@@ -87,9 +87,10 @@ def main() -> None:
 
     print(f"\nTraining a classifier on {devices} devices. meshwright.explain says:\n")
     arguments = arguments_on(mesh_of("meshwright"), 1)
-    print_report(meshwright.explain(train_step, *arguments), sections=3)
     data = jax.tree.map(random_like, arguments)
-    print_comparison("one sharded step", train_step, *data, place=shardings_on)
+    comparison = compare("one sharded step", train_step, *data, place=shardings_on)
+    print_report(meshwright.explain(train_step, *arguments), sections=3)
+    print(comparison)
     print(f"  XLA uses {count_xla_collectives(mesh_of('cpu'))} collectives for the same step.")
 
     print("\n  It needs neither the devices nor the memory to explain a larger one:\n")
