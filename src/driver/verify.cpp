@@ -46,17 +46,10 @@ bool hasRoundingRegion(FuncOp function) {
   return function.walk(visit).wasInterrupted();
 }
 
-/// The bounds follow whole arrays, not what each device makes of its own.
-bool hasCodeForEachDevice(FuncOp function) {
-  auto visit = [](Operation* op) {
-    return involvesDevices(op) ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
-  };
-  return function->hasAttr(kGlobalTypeAttribute) || function.walk(visit).wasInterrupted();
-}
-
 /// Empty if the program has none, as when its loops are very long.
 std::vector<Expectation> roundingBounds(FuncOp function, ArrayRef<Literal> arguments) {
-  if (hasRoundingRegion(function) || hasCodeForEachDevice(function)) return {};
+  // The bounds follow whole arrays, not what each device makes of its own.
+  if (hasRoundingRegion(function) || function->hasAttr(kGlobalTypeAttribute)) return {};
   Result<std::vector<Expectation>> bounds = testing::expectResults(function, arguments);
   return bounds.ok() ? *std::move(bounds) : std::vector<Expectation>();
 }

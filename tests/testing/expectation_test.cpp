@@ -37,6 +37,14 @@ TEST_F(ExpectationTest, SumsThatCannotRoundAreExact) {
   EXPECT_FALSE(allows("3.0000003 : f32"));
 }
 
+TEST_F(ExpectationTest, ExternalCallsAreRefused) {
+  FuncOp main =
+      parse(R"(mw.external_call "f"(%a) {} : (tensor<f32>) -> tensor<f32>)", {"1.0 : f32"});
+  ASSERT_TRUE(main);
+  EXPECT_EQ(expectResults(main, literals({"1.0 : f32"})).status().message(),
+            "there are no bounds for 'mw.external_call'");
+}
+
 TEST_F(ExpectationTest, OtherSumsMayBeReordered) {
   given(kSum, {"[16777216.0, 1.0, -16777216.0] : 3xf32"});
   EXPECT_TRUE(allows("0.0 : f32"));

@@ -3,6 +3,7 @@
 #include <llvm/Support/Format.h>
 #include <llvm/Support/FormatVariadic.h>
 
+#include "interpreter/machine.h"
 #include "ir/device_ops.h"
 #include "testing/oracle/errors.h"
 
@@ -120,9 +121,20 @@ std::string describe(const Format& format, Element element) {
   return text;
 }
 
+Status checkOps(FuncOp function) {
+  Status status;
+  function.walk([&](Operation* op) {
+    if (interpreter::isLocal(op) || isa<ConstrainOp>(op)) return;
+    status = {StatusCode::Unimplemented,
+              "there are no bounds for '" + op->getName().getStringRef().str() + "'"};
+  });
+  return status;
+}
+
 }  // namespace
 
 Result<std::vector<Expectation>> expectResults(FuncOp function, ArrayRef<Literal> arguments) {
+  if (Status status = checkOps(function); !status.ok()) return status;
   Estimates inputs;
   for (auto [type, argument] : llvm::zip_equal(function.getArgumentTypes(), arguments)) {
     inputs.push_back({Array(type, argument.bytes)});

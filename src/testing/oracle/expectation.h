@@ -17,8 +17,8 @@ struct Expectation {
   std::vector<double> errors;
 };
 
-/// Fails if the function's loops run for too long. Its element regions must round nothing, unless
-/// they are a single `add` or `mul`.
+/// Fails if the function's loops run for too long, or if it has external calls or ops that involve
+/// devices. Its element regions must round nothing, unless they are a single `add` or `mul`.
 Result<std::vector<Expectation>> expectResults(FuncOp function, ArrayRef<Literal> arguments);
 
 /// Describes the first wrong element and counts the others, if there is one. All NaNs are equal.
